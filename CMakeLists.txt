@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.25)
+project(shoal VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Batched dense linear algebra for GPU clusters")
+
+include(cmake/settings.cmake)
+include(cmake/linalg.cmake)
+if(SHOAL_CLUSTER)
+  include(cmake/cluster.cmake)
+endif()
+add_subdirectory(drivers)
+if(SHOAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+# shoal::cluster: communication, the low-rank approximation across ranks, HDF5 files and jobs.

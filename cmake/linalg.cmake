@@ -1,0 +1,15 @@
+# shoal::linalg: the batch operations on both back ends, without MPI or HDF5.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+
+add_library(shoal_linalg SHARED)
+add_library(shoal::linalg ALIAS shoal_linalg)
+shoal_add_sources(shoal_linalg core cpu cuda portable api)
+target_compile_features(shoal_linalg PUBLIC cxx_std_20)
+target_link_libraries(shoal_linalg PRIVATE OpenMP::OpenMP_CXX fmt::fmt PkgConfig::OpenBLAS PkgConfig::LAPACKE)
+if(SHOAL_CUDA)
+  target_link_libraries(shoal_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+endif()

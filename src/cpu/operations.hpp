@@ -1,0 +1,20 @@
+// The operations of the CPU back end.
+#pragma once
+
+#include "core/problems.hpp"
+#include "cpu/engine.hpp"
+
+namespace shoal::cpu {
+
+template <Scalar T>
+void run(Engine& engine, const InverseProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const GetrfProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const GetrsProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const SolveProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const GemmProblem<T>& problem);
+
+}  // namespace shoal::cpu

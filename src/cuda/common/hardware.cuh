@@ -1,0 +1,97 @@
+// Every instruction that is written in PTX, and the block's dynamic shared memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace shoal::cuda {
+
+template <class T>
+__device__ __forceinline__ T* shared_memory() {
+  extern __shared__ __align__(16) unsigned char block_memory[];
+  return reinterpret_cast<T*>(block_memory);
+}
+
+/// C += A B on the FP64 tensor cores, for a 16 x 4 A and a 4 x 8 B. With g = lane / 4 and t = lane % 4, a lane holds
+/// a0 = A(g, t), a1 = A(g + 8, t), b = B(t, g), c0, c1 = C(g, 2t + {0, 1}) and c2, c3 = C(g + 8, 2t + {0, 1}).
+__device__ __forceinline__ void mma_16x8x4(double& c0, double& c1, double& c2, double& c3, double a0, double a1,
+                                           double b) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+               : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+               : "d"(a0), "d"(a1), "d"(b));
+#else
+  asm volatile(
+      "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%6}, {%0,%1};"
+      "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%6}, {%2,%3};"
+      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+      : "d"(a0), "d"(a1), "d"(b));
+#endif
+}
+
+/// Starts a copy of 4, 8 or 16 bytes from global to shared memory. Unless `real`, it writes zeros and reads nothing.
+template <int bytes>
+__device__ __forceinline__ void copy_async(void* to, const void* from, bool real = true) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  const int size = real ? bytes : 0;
+  if constexpr (bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(size) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(from), "n"(bytes), "r"(size)
+                 : "memory");
+  }
+}
+
+/// Closes a group of this thread's copies.
+__device__ __forceinline__ void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+/// Waits until at most `pending` of this thread's groups are unfinished.
+template <int pending = 0>
+__device__ __forceinline__ void await_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
+}
+
+__device__ __forceinline__ void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/// 1 / x to about 20 bits, for x and 1 / x in the normal range.
+__device__ __forceinline__ double rough_reciprocal(double x) {
+  double result;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(x));
+  return result;
+}
+
+/// 1 / sqrt(x) to about 20 bits, for x in the normal range.
+__device__ __forceinline__ double rough_reciprocal_root(double x) {
+  double result;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(x));
+  return result;
+}
+
+/// Barrier `id` (1 to 15) for `threads` threads, in whole warps.
+__device__ __forceinline__ void barrier_sync(int id, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+/// Counts towards that barrier without waiting at it.
+__device__ __forceinline__ void barrier_arrive(int id, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+/// A barrier for the whole thread-block cluster. Only for launches with clusters.
+__device__ __forceinline__ void cluster_sync() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+#endif
+}
+
+/// The same place in the dynamic shared memory of block `rank` of the cluster.
+template <class T>
+__device__ __forceinline__ T* in_cluster_block(T* address, [[maybe_unused]] int rank) {
+#if __CUDA_ARCH__ >= 900
+  asm("mapa.u64 %0, %0, %1;" : "+l"(address) : "r"(rank));
+#endif
+  return address;
+}
+
+}  // namespace shoal::cuda

@@ -1,0 +1,50 @@
+// Starts a kernel on the engine's stream.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+
+#include "cuda/engine.hpp"
+
+namespace shoal::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = 0xffffffffU;
+
+struct Shape {
+  Index blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  int cluster = 1;  ///< blocks in a thread-block cluster
+};
+
+template <class... Parameters, class... Arguments>
+void launch(Engine& engine, void (*kernel)(Parameters...), Shape shape, const Arguments&... arguments) {
+  constexpr std::size_t default_shared_limit = 32 << 10;  // 48 KiB, less room for static arrays
+  constexpr Index most_blocks = 0x7fffffff;
+  if (shape.blocks == 0) return;
+  if (shape.blocks > most_blocks) throw Error(Status::too_large, "the batch needs more than 2^31 thread blocks");
+  engine.activate();
+  if (shape.shared_bytes > default_shared_limit) {
+    // The limit belongs to the kernel, so every thread must ask for the same one.
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
+    const int most = engine.shared_memory_per_block() - static_cast<int>(attributes.sharedSizeBytes);
+    if (attributes.maxDynamicSharedSizeBytes != most) {
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most), "cudaFuncSetAttribute");
+    }
+  }
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
+  const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(shape.blocks)),
+                                  dim3(static_cast<unsigned>(shape.threads)),
+                                  shape.shared_bytes,
+                                  engine.stream(),
+                                  &cluster,
+                                  shape.cluster > 1 ? 1U : 0U};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+}
+
+}  // namespace shoal::cuda

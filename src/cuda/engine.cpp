@@ -1,0 +1,105 @@
+#include "cuda/engine.hpp"
+
+#include <cstdint>
+#include <limits>
+#include <string>
+
+namespace shoal::cuda {
+namespace {
+
+constexpr Index default_workspace_limit = Index{2} << 30;
+constexpr int least_major_version = 8;  // FP64 tensor cores and warp reductions
+
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "cudaDeviceGetAttribute");
+  return value;
+}
+
+void require_usable(int ordinal) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) throw Error(Status::no_gpu, std::string("no usable GPU: ") + cudaGetErrorString(status));
+  const std::string name = "GPU " + std::to_string(ordinal);
+  if (ordinal < 0 || ordinal >= count) {
+    throw Error(Status::no_gpu, "there is no " + name + ": this process sees " + std::to_string(count));
+  }
+  if (attribute(cudaDevAttrComputeCapabilityMajor, ordinal) < least_major_version) {
+    throw Error(Status::no_gpu, name + " is older than compute capability 8.0");
+  }
+}
+
+/// A pool that keeps what is freed, so that a warm call never reaches the driver's allocator.
+cudaMemPool_t create_pool(int ordinal) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = ordinal;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate");
+  auto keep = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "cudaMemPoolSetAttribute");
+  return pool;
+}
+
+}  // namespace
+
+Engine::Engine(int ordinal, Stream stream)
+    : shoal::Engine(Device::gpu, default_workspace_limit), ordinal_(ordinal), stream_(stream) {
+  require_usable(ordinal);
+  activate();
+  multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, ordinal);
+  shared_memory_per_block_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
+  has_clusters_ = attribute(cudaDevAttrClusterLaunch, ordinal) != 0;
+  pool_.reset(create_pool(ordinal));
+}
+
+int Engine::device_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+void Engine::activate() const { check(cudaSetDevice(ordinal_), "cudaSetDevice"); }
+
+Buffer<std::byte> Engine::allocate_bytes(Index bytes) {
+  activate();
+  void* memory = nullptr;
+  check(cudaMallocFromPoolAsync(&memory, static_cast<std::size_t>(std::max<Index>(bytes, 1)), pool_.get(), stream_),
+        "the allocation of memory");
+  // A deleter cannot throw, and an error that makes this fail also fails the next call on the stream.
+  return {static_cast<std::byte*>(memory), [this](void* block) { cudaFreeAsync(block, stream_); }};
+}
+
+void Engine::copy_bytes(const void* from, Index bytes, void* to) {
+  activate();
+  check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_), "a copy");
+}
+
+void Engine::synchronize() {
+  activate();
+  check(cudaStreamSynchronize(stream_), "a kernel or a copy");
+}
+
+cublasHandle_t Engine::blas() {
+  activate();
+  if (!blas_) {
+    cublasHandle_t handle = nullptr;
+    check(cublasCreate(&handle), "cublasCreate");
+    blas_.reset(handle);
+  }
+  check(cublasSetStream(blas_.get(), stream_), "cublasSetStream");
+  return blas_.get();
+}
+
+cusolverDnHandle_t Engine::solver() {
+  activate();
+  if (!solver_) {
+    cusolverDnHandle_t handle = nullptr;
+    check(cusolverDnCreate(&handle), "cusolverDnCreate");
+    solver_.reset(handle);
+  }
+  check(cusolverDnSetStream(solver_.get(), stream_), "cusolverDnSetStream");
+  return solver_.get();
+}
+
+}  // namespace shoal::cuda

@@ -1,0 +1,20 @@
+// The operations of the CUDA back end.
+#pragma once
+
+#include "core/problems.hpp"
+#include "cuda/engine.hpp"
+
+namespace shoal::cuda {
+
+template <Scalar T>
+void run(Engine& engine, const InverseProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const GetrfProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const GetrsProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const SolveProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const GemmProblem<T>& problem);
+
+}  // namespace shoal::cuda
