@@ -1,1 +1,4 @@
 # The programs.
+if(SHOAL_CLUSTER)
+  add_subdirectory(shoal)
+endif()
