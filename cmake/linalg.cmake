@@ -10,6 +10,9 @@ add_library(shoal::linalg ALIAS shoal_linalg)
 shoal_add_sources(shoal_linalg core cpu cuda portable api)
 target_compile_features(shoal_linalg PUBLIC cxx_std_20)
 target_link_libraries(shoal_linalg PRIVATE OpenMP::OpenMP_CXX fmt::fmt PkgConfig::OpenBLAS PkgConfig::LAPACKE)
+# Without errno, a square root is one instruction and its loops vectorise.
+target_compile_options(shoal_linalg PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>
+                                            $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-math-errno>)
 if(SHOAL_CUDA)
   target_link_libraries(shoal_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
 endif()

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <memory>
 
 #include "shoal/error.hpp"
@@ -24,6 +25,15 @@ using Buffer = std::unique_ptr<T[], std::function<void(void*)>>;  // NOLINT(*-av
 template <class T>
 Buffer<T> buffer_of(Buffer<std::byte> bytes) {
   return {reinterpret_cast<T*>(bytes.release()), std::move(bytes.get_deleter())};
+}
+
+/// The size of `count` elements.
+template <class T>
+Index bytes_of(Index count) {
+  constexpr auto size = static_cast<Index>(sizeof(T));
+  if (count < 0) throw Error(Status::negative_size, "the number of elements is negative");
+  if (count > std::numeric_limits<Index>::max() / size) throw Error(Status::too_large, "the size exceeds 2^63 bytes");
+  return count * size;
 }
 
 /// Use a context from one thread at a time. On a GPU, calls are ordered on its stream and return before they finish.
@@ -54,20 +64,20 @@ class Context {
 
   template <class T>
   [[nodiscard]] Buffer<T> allocate(Index count) {
-    return buffer_of<T>(allocate_bytes(count * static_cast<Index>(sizeof(T))));
+    return buffer_of<T>(allocate_bytes(bytes_of<T>(count)));
   }
 
   /// Copies in stream order, between any two of host and device memory.
   template <class T>
   void copy(const T* from, Index count, T* to) {
-    copy_bytes(from, count * static_cast<Index>(sizeof(T)), to);
+    copy_bytes(from, bytes_of<T>(count), to);
   }
 
   /// Waits for every call made so far.
   void synchronize();
 
-  /// The back end, for the library's own use.
-  [[nodiscard]] Engine& engine() { return *engine_; }
+  /// The back end, for the library's own use. Throws Status::null_context once the context has been moved from.
+  [[nodiscard]] Engine& engine() const;
 
  private:
   explicit Context(std::unique_ptr<Engine> engine);

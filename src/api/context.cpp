@@ -28,25 +28,27 @@ Context Context::gpu(int /*ordinal*/, Stream /*stream*/) {
 int Context::gpu_count() { return 0; }
 #endif
 
-Device Context::device() const { return engine_->device(); }
-Stream Context::stream() const { return engine_->stream(); }
-void Context::set_stream(Stream stream) { engine_->set_stream(stream); }
-Index Context::workspace_limit() const { return engine_->workspace_limit; }
-void Context::synchronize() { engine_->synchronize(); }
+Engine& Context::engine() const {
+  if (!engine_) throw Error(Status::null_context, "the context has been moved from");
+  return *engine_;
+}
+
+Device Context::device() const { return engine().device(); }
+Stream Context::stream() const { return engine().stream(); }
+void Context::set_stream(Stream stream) { engine().set_stream(stream); }
+Index Context::workspace_limit() const { return engine().workspace_limit; }
+void Context::synchronize() { engine().synchronize(); }
+Buffer<std::byte> Context::allocate_bytes(Index bytes) { return engine().allocate_bytes(bytes); }
 
 void Context::set_workspace_limit(Index bytes) {
   if (bytes < 0) throw Error(Status::negative_size, "the workspace limit is negative");
-  engine_->workspace_limit = bytes;
-}
-
-Buffer<std::byte> Context::allocate_bytes(Index bytes) {
-  if (bytes < 0) throw Error(Status::negative_size, "the size to allocate is negative");
-  return engine_->allocate_bytes(bytes);
+  engine().workspace_limit = bytes;
 }
 
 void Context::copy_bytes(const void* from, Index bytes, void* to) {
-  if (bytes < 0) throw Error(Status::negative_size, "the size to copy is negative");
-  if (bytes > 0) engine_->copy_bytes(from, bytes, to);
+  if (bytes == 0) return;
+  if (from == nullptr || to == nullptr) throw Error(Status::null_pointer, "copy: a pointer is null");
+  engine().copy_bytes(from, bytes, to);
 }
 
 }  // namespace shoal

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 
 #include "shoal/context.hpp"
 
@@ -27,7 +28,7 @@ class Engine {
   /// Workspace, released in stream order.
   template <class T>
   [[nodiscard]] Buffer<T> allocate(Index count) {
-    return buffer_of<T>(allocate_bytes(count * static_cast<Index>(sizeof(T))));
+    return buffer_of<T>(allocate_bytes(bytes_of<T>(count)));
   }
 
   /// Calls work(first, size) on equal slices of a batch, each within the workspace limit.
@@ -38,6 +39,13 @@ class Engine {
     const Index slices = (count + most - 1) / most;
     const Index size = (count + slices - 1) / slices;
     for (Index first = 0; first < count; first += size) work(first, std::min(size, count - first));
+  }
+
+  /// The same for work that may run on several slices at once, as it does on the CPU, where a slice is small enough
+  /// for the cache. `shared_bytes` is what each slice reads whatever its size.
+  virtual void for_each_part(Index count, Index bytes_per_matrix, Index /*shared_bytes*/,
+                             const std::function<void(Index, Index)>& work) const {
+    for_each_slice(count, bytes_per_matrix, work);
   }
 
   Index workspace_limit;

@@ -16,6 +16,9 @@ struct MatrixRef {
     return load(data + i * row_step + j * col_step);
   }
   SHOAL_PORTABLE void set(Index i, Index j, Value<T> value) const { store(data + i * row_step + j * col_step, value); }
+
+  [[nodiscard]] constexpr MatrixRef transposed() const { return {data, col_step, row_step}; }
+  [[nodiscard]] constexpr MatrixRef<const T> read_only() const { return {data, row_step, col_step}; }
 };
 
 template <class T>

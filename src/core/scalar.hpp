@@ -52,6 +52,10 @@ template <class T>
 using Value = std::conditional_t<is_complex<std::remove_const_t<T>>, Complex<Real<std::remove_const_t<T>>>,
                                  std::remove_const_t<T>>;
 
+/// Double for float, and float for double.
+template <class T>
+using OtherPrecision = std::conditional_t<std::is_same_v<Real<T>, float>, Wide<T>, Narrow<T>>;
+
 template <class T>
 inline constexpr double unit_roundoff = std::numeric_limits<Real<T>>::epsilon() / 2;
 
@@ -139,6 +143,19 @@ template <class V>
 SHOAL_PORTABLE inline Real<V> modulus(V x) {
   if constexpr (is_complex<V>) {
     return std::hypot(x.re, x.im);
+  } else {
+    return std::fabs(x);
+  }
+}
+
+/// |x| in double, and quicker than `modulus` wherever the square is safe.
+template <class V>
+SHOAL_PORTABLE inline double magnitude(V x) {
+  if constexpr (is_complex<V>) {
+    const Complex<double> z(x);
+    const double square = squared_modulus(z);
+    const bool safe = std::is_same_v<Real<V>, float> || (square > 0x1p-960 && square < 0x1p1000) || z == Complex(0.0);
+    return safe ? std::sqrt(square) : modulus(z);
   } else {
     return std::fabs(x);
   }

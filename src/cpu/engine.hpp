@@ -19,7 +19,16 @@ class Engine final : public shoal::Engine {
   /// Calls work(begin, end) on ranges that cover 0..count, in parallel when count * cost (in flops) repays it.
   void parallel_for(Index count, Index cost, const std::function<void(Index, Index)>& work) const;
 
+  /// The same for work that calls BLAS, which gets the threads instead when the items are few and large.
+  void parallel_blas(Index count, Index cost, const std::function<void(Index, Index)>& work) const;
+
+  void for_each_part(Index count, Index bytes_per_matrix, Index shared_bytes,
+                     const std::function<void(Index, Index)>& work) const override;
+
  private:
+  /// One inside a parallel region, ours or the caller's.
+  [[nodiscard]] int free_threads() const;
+
   int threads_;
 };
 
