@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/file.hpp"
 #include "io/hdf5.hpp"
 
 namespace shoal::io {
@@ -25,6 +26,7 @@ class InputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] hid_t id() const { return handle_; }
+  [[nodiscard]] const std::shared_ptr<const File>& bytes() const { return bytes_; }
   [[nodiscard]] bool is_jld2() const { return is_jld2_; }
 
   /// The paths of all that may hold a user's array, including what `describe` refuses.
@@ -32,9 +34,13 @@ class InputFile {
 
  private:
   std::string path_;
+  std::shared_ptr<const File> bytes_;
   Handle handle_;
   bool is_jld2_ = false;
 };
+
+/// Runs `look`. A Failure in it becomes a Refusal of the input `name`.
+void blame_input(const std::string& name, const std::function<void()>& look);
 
 /// netCDF's conventions for missing and packed numbers.
 struct Decoding {
@@ -61,7 +67,7 @@ struct Dataset {
   std::string order_reason;          ///< what set the order, if not the option
   std::vector<std::string> sources;  ///< the files that hold it, its own first
   std::optional<Index> raw_offset;   ///< where it lies in the last source, if it can be read without HDF5
-  Shape compressed_chunk;            ///< the shape of the chunks, if they have to be decoded
+  Shape chunk;                       ///< the shape of its chunks in the file, if it has any
 
   [[nodiscard]] Shape batch() const { return {shape.begin(), shape.end() - item_axes}; }
   [[nodiscard]] Index count() const { return element_count(std::span(shape).first(shape.size() - item_axes)); }
@@ -70,6 +76,9 @@ struct Dataset {
   /// Of the logical matrix.
   [[nodiscard]] Index rows() const { return item_axes == 2 && order == Order::row ? shape.end()[-2] : shape.back(); }
   [[nodiscard]] Index cols() const { return item_axes == 1 ? 1 : shape.end()[order == Order::row ? -1 : -2]; }
+
+  /// The matrices around `matrix` that share chunks with each other and with no others, as [begin, end).
+  [[nodiscard]] std::pair<Index, Index> band(Index matrix) const;
 
   /// An unmarked real shape (..., 2, 2, 2) is a batch of real matrices or of complex ones.
   [[nodiscard]] bool reads_both_ways() const;

@@ -65,6 +65,9 @@ class Handle {
 /// The type in memory and in results. Complex is h5py's compound of `r` and `i`; complex half is `real` and `imag`.
 Handle hdf5_type(ElementType type);
 
+/// A compound of two `part`s with these names.
+Handle pair_type(ElementType part, const char* real, const char* imaginary);
+
 /// An empty shape gives a scalar.
 Handle make_dataspace(const Shape& shape);
 Shape shape_of(hid_t dataspace);

@@ -24,7 +24,7 @@ class JobIdentity {
   /// A hash of the inputs' paths, shapes, types and orders.
   [[nodiscard]] std::uint64_t layout() const { return layout_; }
 
-  /// A hash of that and of the files' sizes and times. Moving the files does not change it.
+  /// A hash of that and of the files' names, sizes and times. Moving them to another folder does not change it.
   [[nodiscard]] std::string fingerprint() const;
 
   struct Source {

@@ -72,7 +72,7 @@ class Output {
   /// Syncs, fills in the root attributes and renames. `flagged` and `resumed` are rank 0's, `seconds` each rank's own.
   Exit finish(Device device, Index flagged, const StageSeconds& seconds, Index resumed = 0);
 
-  /// Removes the partial file, for input that turns out to be refused after work has begun.
+  /// Removes the partial file, as when input turns out to be refused after work has begun. Call it on every rank.
   void discard();
 
   /// Where OUTPUT lies, with links followed.

@@ -10,6 +10,7 @@
 namespace shoal::io {
 
 class Band;
+struct Region;
 
 /// A block of a logical matrix.
 struct Block {
@@ -38,18 +39,15 @@ class Reader {
   void read_block(Index matrix, const Block& block, ElementType type, void* to);
 
  private:
-  /// A range of matrices, and of the two axes of each as they are stored.
-  struct Region;
-
   void read_region(const Region& region, ElementType type, std::byte* to);
+  void open();
   void read_raw(const Region& region, std::byte* to) const;
   void read_through_hdf5(const Region& region, std::byte* to);
-  void read_through_bands(Index first, Index count, std::byte* to);
+  void read_through_bands(const Region& region, std::byte* to);
 
   const Dataset& dataset_;
   std::filesystem::path scratch_folder_;
-  ElementType stored_;  // what HDF5 or the raw read delivers
-  File raw_;
+  std::shared_ptr<const File> raw_;
   Handle handle_;
   Handle memory_type_;
   std::unique_ptr<Band> band_;

@@ -15,7 +15,8 @@ inline constexpr Index least_direct_bytes = Index{256} << 10;
 
 class ResultWriter {
  public:
-  explicit ResultWriter(const std::filesystem::path& path);
+  /// `shared` says that other hosts write to the file too.
+  ResultWriter(const std::filesystem::path& path, bool shared);
 
   /// A long run whose address equals its offset modulo `page_bytes` bypasses the page cache, which leaves little to
   /// sync.
@@ -31,8 +32,8 @@ class ResultWriter {
 
   File buffered_;
   File direct_;  // not open where the file system has no direct writes
-  bool is_nfs_ = false;
-  std::mutex sync_mutex_;
+  bool needs_locks_ = false;
+  std::mutex mutex_;
   std::exception_ptr sync_error_;
 };
 
