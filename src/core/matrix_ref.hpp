@@ -21,9 +21,19 @@ struct MatrixRef {
   [[nodiscard]] constexpr MatrixRef<const T> read_only() const { return {data, row_step, col_step}; }
 };
 
+/// batch.matrix(b). On the GPU it tells the compiler that the matrix cannot overlap shared memory.
 template <class T>
-constexpr MatrixRef<T> matrix_of(const MatrixBatch<T>& batch, Index b) {
-  return {batch.matrix(b), batch.row_step(), batch.col_step()};
+SHOAL_PORTABLE inline T* corner_of(const MatrixBatch<T>& batch, Index b) {
+  T* corner = batch.matrix(b);
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+  __builtin_assume(__isGlobal(corner));
+#endif
+  return corner;
+}
+
+template <class T>
+SHOAL_PORTABLE inline MatrixRef<T> matrix_of(const MatrixBatch<T>& batch, Index b) {
+  return {corner_of(batch, b), batch.row_step(), batch.col_step()};
 }
 
 }  // namespace shoal

@@ -1,0 +1,63 @@
+#include "cuda/getrs/triangular.hpp"
+
+#include "core/instantiate.hpp"
+#include "cuda/operations.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+constexpr Index few_right_hand_sides = 4;
+constexpr Index tiny_order = 16;
+constexpr Index split_unit = 32;
+
+/// Solves one half, takes it out of the other by GEMM, and solves that.
+template <Scalar T>
+void sweep_by_halves(Engine& engine, const Substitution<T>& task) {
+  struct Half {
+    Index first;
+    Index size;
+  };
+  const Index n = task.m.rows;
+  const Index cut = split_point(n, split_unit);
+  const Half top{0, cut};
+  const Half bottom{cut, n - cut};
+  const Half early = task.sweeps.lower ? top : bottom;
+  const Half late = task.sweeps.lower ? bottom : top;
+  const auto rows = [&](Half half) { return task.x.block(half.first, 0, half.size, task.x.cols); };
+  const auto solve = [&](Half half) {
+    const auto diagonal = task.m.block(half.first, half.first, half.size, half.size);
+    substitute<T>(engine, {diagonal, rows(half), rows(half), task.sweeps, task.troubles});
+  };
+  solve(early);
+  const auto coupling = task.m.block(late.first, early.first, late.size, early.size);
+  run(engine, GemmProblem<T>{coupling, rows(early), rows(late), T(-1), T(1)});
+  solve(late);
+}
+
+}  // namespace
+
+Index largest_direct_substitution(Index right_hand_sides, Index count) {
+  constexpr Index enough_to_fill_the_gpu = 512;
+  if (right_hand_sides > few_right_hand_sides) return largest_by_strips;
+  return count >= enough_to_fill_the_gpu ? largest_by_rows : largest_by_rows / 2;
+}
+
+template <Scalar T>
+void substitute(Engine& engine, const Substitution<T>& task) {
+  const Index n = task.m.rows;
+  if (n <= largest_direct_substitution(task.x.cols, task.x.count)) {
+    const bool by_rows = task.x.cols <= few_right_hand_sides || n <= tiny_order;
+    return by_rows ? substitute_by_rows(engine, task) : substitute_by_strips(engine, task);
+  }
+  for (const bool lower : {true, false}) {
+    if (!(lower ? task.sweeps.lower : task.sweeps.upper)) continue;
+    Substitution<T> one = task;
+    one.sweeps = {lower, !lower, task.sweeps.unit_lower};
+    sweep_by_halves(engine, one);
+  }
+}
+
+#define DECLARE(T) void substitute(Engine&, const Substitution<T>&)
+SHOAL_INSTANTIATE(DECLARE);
+
+}  // namespace shoal::cuda

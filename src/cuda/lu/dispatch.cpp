@@ -1,0 +1,66 @@
+// Chooses the kernels for inverse, getrf and solve.
+#include "core/instantiate.hpp"
+#include "core/scalar.hpp"
+#include "cuda/getrs/getrs.hpp"
+#include "cuda/lu/elimination.hpp"
+#include "cuda/operations.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+constexpr Index most_fused_right_hand_sides = 4;
+
+template <Method method, Scalar Arithmetic, Scalar T>
+void eliminate(Engine& engine, const Elimination<T>& task) {
+  const Index n = task.a.rows;
+  if (n <= largest_in_registers) return eliminate_in_registers<method, Arithmetic>(engine, task);
+  if (n <= (is_complex<T> ? 128 : 192)) return eliminate_in_block<method>(engine, task);
+  eliminate_by_halves<method, Arithmetic>(engine, task);
+}
+
+template <Scalar T>
+void solve_in_two_steps(Engine& engine, const SolveProblem<T>& problem) {
+  const Index n = problem.a.rows;
+  engine.for_each_slice(problem.x.count, n * (n + 1) * static_cast<Index>(sizeof(T)), [&](Index first, Index size) {
+    const auto factors = engine.allocate<T>(size * n * n);
+    const auto integers = engine.allocate<std::int32_t>(size * (n + 1));
+    const auto lu = packed(factors.get(), n, n, size, Order::row);
+    const auto pivots = packed_vectors(integers.get(), n, size);
+    std::int32_t* factor_info = integers.get() + size * n;
+    eliminate<Method::lu, T, T>(engine, {problem.a.slice(first, size), lu, {factor_info}, pivots});
+    solve_from_factors<T>(
+        engine,
+        {problem.op, lu, pivots, problem.b.slice(first, size), problem.x.slice(first, size), problem.info + first},
+        factor_info);
+  });
+}
+
+}  // namespace
+
+template <Scalar T>
+void run(Engine& engine, const InverseProblem<T>& problem) {
+  Elimination<T> task{problem.a, problem.x, problem.report};
+  task.least_rcond = problem.in_double ? unit_roundoff<double> : unit_roundoff<T>;
+  if (problem.in_double) return eliminate<Method::gauss_jordan, Wide<T>>(engine, task);
+  eliminate<Method::gauss_jordan, T>(engine, task);
+}
+
+template <Scalar T>
+void run(Engine& engine, const GetrfProblem<T>& problem) {
+  eliminate<Method::lu, T, T>(engine, {problem.a, problem.lu, problem.report, problem.pivots});
+}
+
+template <Scalar T>
+void run(Engine& engine, const SolveProblem<T>& problem) {
+  const Index sides = problem.b.cols;
+  if (sides == 0 || sides > most_fused_right_hand_sides || !fits_in_block<T>(engine, problem.a.rows)) {
+    return solve_in_two_steps(engine, problem);
+  }
+  eliminate<Method::lu, T, T>(engine, {problem.a, problem.x, {problem.info}, {}, problem.b, problem.op});
+}
+
+SHOAL_INSTANTIATE_RUN(InverseProblem);
+SHOAL_INSTANTIATE_RUN(GetrfProblem);
+SHOAL_INSTANTIATE_RUN(SolveProblem);
+
+}  // namespace shoal::cuda

@@ -1,0 +1,54 @@
+// Elimination with partial pivoting in three size ranges, for the inverse, the factors or a solution.
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/engine.hpp"
+#include "shoal/report.hpp"
+#include "shoal/views.hpp"
+
+namespace shoal::cuda {
+
+/// LU clears the rows below each pivot. Gauss-Jordan clears those above it too, which leaves the inverse.
+enum class Method { lu, gauss_jordan };
+
+template <Scalar T>
+struct Elimination {
+  MatrixBatch<const T> a;
+  MatrixBatch<T> result;  ///< the inverse, the factors, or the solution when there is a `b`
+  Report<T> report;
+  VectorBatch<std::int32_t> pivots = {};
+  MatrixBatch<const T> b = {};
+  Op op = Op::none;
+  double least_rcond = 0;  ///< of an inverse that is not flagged
+
+  [[nodiscard]] constexpr bool solves() const { return b.cols > 0; }
+
+  [[nodiscard]] Elimination slice(Index first, Index size) const {
+    return {a.slice(first, size), result.slice(first, size),
+            report.from(first),   pivots.slice(first, size),
+            b.slice(first, size), op,
+            least_rcond};
+  }
+};
+
+inline constexpr Index largest_in_registers = 32;
+inline constexpr Index largest_in_block = 256;
+
+/// Part of a warp for each matrix, a row in each lane's registers. `Arithmetic` is T or Wide<T>.
+template <Method method, Scalar Arithmetic, Scalar T>
+void eliminate_in_registers(Engine& engine, const Elimination<T>& task);
+
+/// A thread block for each matrix, which stays in shared memory as far as it fits. The arithmetic is double.
+template <Method method, Scalar T>
+void eliminate_in_block(Engine& engine, const Elimination<T>& task);
+
+/// Whether all of it fits, as a fused solve needs.
+template <Scalar T>
+bool fits_in_block(const Engine& engine, Index n);
+
+/// Halves the columns down to narrow panels, with GEMM for the updates. It does not solve.
+template <Method method, Scalar Arithmetic, Scalar T>
+void eliminate_by_halves(Engine& engine, const Elimination<T>& task);
+
+}  // namespace shoal::cuda

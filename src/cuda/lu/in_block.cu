@@ -1,0 +1,304 @@
+// Orders up to 256: a thread block takes a matrix through panels of 16 columns. A panel is eliminated in registers, a
+// row to a thread; then each warp updates strips of the other columns on the tensor cores. Rows stay where they are
+// until the result is written. Columns that shared memory has no room for live in a workspace, which mostly stays in
+// L2.
+#include "core/instantiate.hpp"
+#include "cuda/common/strip.cuh"
+#include "cuda/getrs/row_sweeps.cuh"
+#include "cuda/lu/panel.cuh"
+#include "cuda/lu/tally.cuh"
+
+namespace shoal::cuda {
+namespace {
+
+constexpr int most_threads = largest_in_block;
+
+/// Of the largest size, as far as registers go.
+template <class T>
+constexpr int blocks_per_multiprocessor = is_complex<T> ? 1 : 2;
+
+using RowNumber = std::int16_t;
+
+/// How a block keeps its matrix, padded to whole tiles, in column order.
+template <class V>
+struct Layout {
+  int padded;
+  int spilled = 0;  ///< the first columns, which LU needs least, go to the workspace
+  V* workspace = nullptr;
+  int ahead = 0;  ///< how many matrices later the one comes that is fetched to L2 meanwhile
+
+  __host__ __device__ int pitch() const { return strip_pitch(padded); }
+  __host__ __device__ int multiplier_pitch() const { return padded + (is_complex<V> ? 2 : 4); }
+  __host__ __device__ int shared_values() const {
+    return (padded - spilled) * pitch() + strip_width * multiplier_pitch();
+  }
+  __host__ std::size_t shared_bytes() const { return shared_values() * sizeof(V) + 2 * padded * sizeof(RowNumber); }
+};
+
+template <class V>
+Layout<V> plan_layout(const Engine& engine, Index n) {
+  constexpr std::size_t static_bytes = 1024;
+  Layout<V> layout{static_cast<int>(round_up(n, strip_width))};
+  const std::size_t room = engine.shared_memory_per_block();
+  while (layout.shared_bytes() + static_bytes > room) layout.spilled += strip_width;
+  return layout;
+}
+
+template <Method method, class T>
+class BlockElimination {
+ public:
+  using V = Value<Wide<T>>;
+  using Tile = StripTile<V>;
+  using Search = BlockSearch<V, strip_width>;
+
+  __device__ BlockElimination(const Elimination<T>& task, const Layout<V>& layout, Index b)
+      : task_(task), layout_(layout), b_(b), n_(static_cast<int>(task.a.rows)) {}
+
+  __device__ __forceinline__ void run(typename Search::Shared& search_memory) {
+    read();
+    __syncthreads();
+    if constexpr (method == Method::gauss_jordan) {
+      tally_.norm_a = largest_column_norm();
+      __syncthreads();
+    }
+    PanelRow<V, strip_width> row;
+    row.position = thread_ < n_ ? thread_ : no_position;
+    Search search{&search_memory, (layout_.padded + warp_size - 1) / warp_size};
+    for (int first = 0; first < n_; first += strip_width) {
+      if (first + strip_width >= n_) prefetch_next();
+      if (warp_in_block() < search.warps) eliminate_panel(row, first, search);
+      __syncthreads();
+      update(first);
+      __syncthreads();
+    }
+    if (thread_ < n_) record_pivot(row);
+    __syncthreads();
+    if constexpr (method == Method::gauss_jordan) tally_.norm_x = largest_column_norm();
+    method == Method::lu&& task_.solves() ? solve() : write();
+    tally_.template share_in_block<method>(task_.report);
+    tally_.template conclude<method>(task_, b_, thread_, static_cast<int>(blockDim.x));
+  }
+
+ private:
+  /// Columns are adjacent within each strip.
+  __device__ V* column(int j) const {
+    if (j < layout_.spilled) return layout_.workspace + (Index{blockIdx.x} * layout_.spilled + j) * layout_.pitch();
+    return multipliers_ + strip_width * layout_.multiplier_pitch() + (j - layout_.spilled) * layout_.pitch();
+  }
+
+  /// The rows of each tile are stored in the order in which the tensor cores take them, to avoid bank conflicts.
+  __device__ V& multiplier(int tile, int i, int k) const {
+    return multipliers_[tile + ((i & 8) | (i & 3) << 1 | (i >> 2 & 1)) + k * layout_.multiplier_pitch()];
+  }
+
+  /// Calls visit(minor, major) for this thread's runs of 16 lines, with adjacent threads adjacent in memory.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_run(Visit visit) const {
+    const int teams = static_cast<int>(blockDim.x) / layout_.padded;
+    const int team = thread_ / layout_.padded;
+    if (team >= teams) return;
+    for (int major = team * strip_width; major < n_; major += teams * strip_width)
+      visit(thread_ % layout_.padded, major);
+  }
+
+  __device__ __forceinline__ void read() {
+    FiniteWatch<Real<T>> watch;
+    const bool row_order = task_.a.order == Order::row;
+    for_each_run([&](int minor, int major) {
+      const T* from = corner_of(task_.a, b_) + major * task_.a.ld + minor;
+      const int lines = minor < n_ ? n_ - major : 0;
+      Value<T> values[strip_width];
+#pragma unroll
+      for (int e = 0; e < strip_width; ++e, from += task_.a.ld) values[e] = e < lines ? load(from) : Value<T>(0);
+      V* to = row_order ? column(minor) + major : column(major) + minor;
+      const int step = row_order ? 1 : layout_.pitch();
+#pragma unroll
+      for (int e = 0; e < strip_width; ++e) to[e * step] = V(watch.see(values[e]));
+    });
+    tally_.note_input(watch.all_finite());
+  }
+
+  __device__ __forceinline__ void prefetch_next() const {
+    constexpr int per_line = 128 / sizeof(T);
+    if (layout_.ahead == 0 || b_ + layout_.ahead >= task_.result.count || thread_ >= n_) return;
+    const T* line = corner_of(task_.a, b_ + layout_.ahead) + thread_ * task_.a.ld;
+    for (int i = 0; i < n_; i += per_line) prefetch_to_l2(line + i);
+  }
+
+  /// The inverse has its rows in the order of the pivots and its columns in the opposite permutation.
+  __device__ __forceinline__ void write() {
+    FiniteWatch<Real<T>> watch;
+    const bool row_order = task_.result.order == Order::row;
+    for_each_run([&](int minor, int major) {
+      if (minor >= n_) return;
+      Value<T> values[strip_width];
+#pragma unroll
+      for (int e = 0; e < strip_width; ++e) {
+        const int line = min(major + e, n_ - 1);
+        const int j = row_order ? minor : line;
+        values[e] = Value<T>(column(method == Method::lu ? j : positions_[j])[pivot_rows_[row_order ? line : minor]]);
+      }
+      T* to = corner_of(task_.result, b_) + major * task_.result.ld + minor;
+#pragma unroll
+      for (int e = 0; e < strip_width; ++e, to += task_.result.ld) {
+        if (major + e < n_) store(to, watch.see(values[e]));
+      }
+    });
+    tally_.note_result(watch.all_finite());
+  }
+
+  __device__ __forceinline__ double largest_column_norm() const {
+    double largest = 0;
+    for (int first = warp_in_block() * 8; first < n_; first += warps_in_block() * 8) {
+      const V* values = column(first + Tile::column(0));
+      double sum = 0;
+      for (int tile = 0; tile < n_; tile += strip_width) {
+#pragma unroll
+        for (int s = 0; s < Tile::rows_per_lane; ++s) sum += quick_modulus(values[tile + Tile::row(s)]);
+      }
+      largest = max(largest, group_sum<4>(sum));
+    }
+    return largest;
+  }
+
+  /// Leaves in `multipliers_` what each row adds of each pivot row.
+  __device__ __forceinline__ void eliminate_panel(PanelRow<V, strip_width>& row, int first, Search& search) const {
+    const int columns = min(strip_width, n_ - first);
+    const bool stored = thread_ < layout_.padded;
+    V* own = column(first) + thread_;
+#pragma unroll
+    for (int j = 0; j < strip_width; ++j) row.entry[j] = stored ? own[j * layout_.pitch()] : V(0);
+    row.template eliminate<method>(first, columns, search);
+    if (!stored) return;
+    if (row.is_pivot(first, columns)) pivot_rows_[row.position] = static_cast<RowNumber>(thread_);
+    const int tile = thread_ & -strip_width;
+    const bool below = row.position >= first + columns;
+    row.template for_each_result<method>(columns, [&](int k, V value) {
+      own[k * layout_.pitch()] = value;
+      multiplier(tile, thread_, k) = method == Method::gauss_jordan ? value : below ? -value : V(0);
+    });
+    for (int k = columns; k < strip_width; ++k) multiplier(tile, thread_, k) = V(0);
+  }
+
+  /// Takes the panel's pivot rows out of a strip. LU leaves them there as rows of U; Gauss-Jordan leaves zeros.
+  __device__ __forceinline__ Tile take_pivot_rows(V* strip, int first) const {
+    int rows[Tile::rows_per_lane];
+#pragma unroll
+    for (int s = 0; s < Tile::rows_per_lane; ++s)
+      rows[s] = first + Tile::row(s) < n_ ? pivot_rows_[first + Tile::row(s)] : no_position;
+    const auto place = [&](int s, int h) -> V& { return strip[rows[s] + Tile::column(h) * layout_.pitch()]; };
+    Tile taken;
+    taken.for_each([&](V& x, int s, int h) { x = rows[s] != no_position ? place(s, h) : V(0); });
+    if constexpr (method == Method::lu) {
+      const V* panel = column(first);
+      taken.template substitute<true, true>([&](int s, int k) { return panel[rows[s] + k * layout_.pitch()]; });
+    }
+    taken.for_each([&](V& x, int s, int h) {
+      if (rows[s] != no_position) place(s, h) = method == Method::lu ? x : V(0);
+    });
+    __syncwarp();
+    return taken;
+  }
+
+  __device__ __forceinline__ void update(int first) const {
+    const int strips = method == Method::lu ? (layout_.padded - first) / strip_width : layout_.padded / strip_width;
+    for (int later = 1 + warp_in_block(); later < strips; later += warps_in_block()) {
+      const int j = first + later * strip_width;
+      V* strip = column(j < layout_.padded ? j : j - layout_.padded);
+      const Tile pivot_rows = take_pivot_rows(strip, first);
+      Tile next = Tile::load(strip, layout_.pitch());
+      for (int tile = 0; tile < n_; tile += strip_width) {
+        Tile current = next;
+        if (tile + strip_width < n_) next = Tile::load(strip + tile + strip_width, layout_.pitch());
+        current.add_product([&](int i, int k) { return multiplier(tile, i, k); }, pivot_rows);
+        current.store(strip + tile, layout_.pitch());
+      }
+    }
+  }
+
+  __device__ __forceinline__ void record_pivot(const PanelRow<V, strip_width>& row) {
+    positions_[thread_] = static_cast<RowNumber>(row.position);
+    const bool factors = method == Method::lu && !task_.solves();
+    // Factors report the pivot as it is stored, which may have rounded to zero.
+    tally_.add_pivot(factors ? V(Value<T>(row.signed_pivot())) : row.signed_pivot(), row.position);
+    if (factors) task_.pivots.vector(b_)[row.position] = row.swapped_with + 1;
+  }
+
+  /// Puts the rows of the factors in their places, then gives each warp its own right-hand sides.
+  __device__ __forceinline__ void solve() {
+    V* lu = column(0);
+    for (int first = 0; first < n_; first += strip_width) {
+      V values[strip_width];
+#pragma unroll
+      for (int j = 0; j < strip_width; ++j)
+        values[j] = thread_ < n_ ? lu[thread_ + (first + j) * layout_.pitch()] : V(0);
+      __syncthreads();
+#pragma unroll
+      for (int j = 0; j < strip_width; ++j) {
+        if (thread_ < n_) lu[positions_[thread_] + (first + j) * layout_.pitch()] = values[j];
+      }
+    }
+    __syncthreads();
+    ResidentTiles<V> tiles(lu, layout_.pitch(), task_.op);
+    const Sides<T> sides{matrix_of(task_.b, b_), matrix_of(task_.result, b_), task_.b.cols};
+    auto* scratch = reinterpret_cast<SideRow<V, 1>*>(multipliers_) + warp_in_block() * layout_.padded;
+    for (Index side = warp_in_block(); side < sides.columns; side += warps_in_block()) {
+      tally_.note_troubles(solve_by_rows({lane_in_warp(), warp_size}, tiles, n_, Sweeps::of(task_.op), positions_,
+                                         sides, side, scratch));
+    }
+  }
+
+  const Elimination<T>& task_;
+  const Layout<V>& layout_;
+  const Index b_;
+  const int n_;
+  const int thread_ = static_cast<int>(threadIdx.x);
+  V* const multipliers_ = shared_memory<V>();
+  RowNumber* const pivot_rows_ = reinterpret_cast<RowNumber*>(multipliers_ + layout_.shared_values());
+  RowNumber* const positions_ = pivot_rows_ + layout_.padded;
+  Tally<V> tally_;
+};
+
+template <Method method, class T>
+__global__ void __launch_bounds__(most_threads, blocks_per_multiprocessor<T>)
+    block_kernel(const __grid_constant__ Elimination<T> task, const __grid_constant__ Layout<Value<Wide<T>>> layout) {
+  using Worker = BlockElimination<method, T>;
+  __shared__ typename Worker::Search::Shared search_memory;
+  for (Index b = blockIdx.x; b < task.result.count; b += gridDim.x) {
+    Worker(task, layout, b).run(search_memory);
+    __syncthreads();
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+bool fits_in_block(const Engine& engine, Index n) {
+  return n <= largest_in_block && plan_layout<Value<Wide<T>>>(engine, n).spilled == 0;
+}
+
+template <Method method, Scalar T>
+void eliminate_in_block(Engine& engine, const Elimination<T>& task) {
+  using V = Value<Wide<T>>;
+  Layout<V> layout = plan_layout<V>(engine, task.a.rows);
+  const int resident = std::max<int>(1, engine.shared_memory_per_block() / (layout.shared_bytes() + 2048));
+  const int least_warps = static_cast<int>(ceil_div(layout.padded, warp_size));
+  const int useful_warps = std::min(most_threads / warp_size, layout.padded / strip_width);
+  const int affordable_warps = blocks_per_multiprocessor<T> * most_threads / warp_size / resident;
+  const int threads = warp_size * std::clamp(affordable_warps, least_warps, useful_warps);
+  const Index wave = resident * engine.multiprocessors();
+  const Index blocks = layout.spilled > 0 ? std::min(task.result.count, wave) : task.result.count;
+  const auto workspace = engine.allocate<V>(blocks * layout.spilled * layout.pitch());
+  layout.workspace = workspace.get();
+  layout.ahead = static_cast<int>(wave);
+  launch(engine, block_kernel<method, T>, {blocks, threads, layout.shared_bytes()}, task, layout);
+}
+
+#define DECLARE_FITS(T) bool fits_in_block<T>(const Engine&, Index)
+#define DECLARE_LU(T) void eliminate_in_block<Method::lu>(Engine&, const Elimination<T>&)
+#define DECLARE_INVERSE(T) void eliminate_in_block<Method::gauss_jordan>(Engine&, const Elimination<T>&)
+SHOAL_INSTANTIATE(DECLARE_FITS);
+SHOAL_INSTANTIATE(DECLARE_LU);
+SHOAL_INSTANTIATE(DECLARE_INVERSE);
+
+}  // namespace shoal::cuda

@@ -1,0 +1,174 @@
+#include "cuda/lu/tall_panel.hpp"
+
+#include "core/instantiate.hpp"
+#include "core/matrix_ref.hpp"
+#include "cuda/lu/panel.cuh"
+
+namespace shoal::cuda {
+namespace {
+
+constexpr int most_threads = 512;
+
+template <class T>
+using Search = ClusterSearch<Value<T>, tall_panel_width<T>>;
+
+/// A warp's 32 rows of the panel pass through this tile, so that global memory is read and written along rows.
+template <class T>
+struct WarpTile {
+  static constexpr int width = tall_panel_width<T>;
+  Value<T> at[warp_size][width + 1];
+
+  /// Calls visit(element of the tile, its address in the matrix) for `rows` x `columns` elements.
+  template <class Visit>
+  __device__ __forceinline__ void for_each(T* corner, Index ld, int rows, int columns, Visit visit) {
+    constexpr int rows_at_once = warp_size / width;
+    const int j = lane_in_warp() % width;
+    if (j >= columns) return;
+#pragma unroll 8
+    for (int i = lane_in_warp() / width; i < rows; i += rows_at_once) visit(at[i][j], corner + i * ld + j);
+  }
+};
+
+template <Method method, class T>
+__global__ void __launch_bounds__(most_threads)
+    tall_panel_kernel(const Tableau<T> tableau, int first, int columns, int blocks) {
+  using V = Value<T>;
+  constexpr int width = tall_panel_width<T>;
+  const auto n = static_cast<int>(tableau.a.rows);
+  const Index b = blockIdx.x / blocks;
+  auto* search_memory = shared_memory<typename Search<T>::Shared>();
+  Search<T> search{search_memory, blocks, static_cast<int>(blockIdx.x % blocks)};
+  WarpTile<T>& tile = reinterpret_cast<WarpTile<T>*>(search_memory + 1)[warp_in_block()];
+  const int i = (method == Method::lu ? first : 0) + static_cast<int>(search.rank * blockDim.x + threadIdx.x);
+  const int warp_row = i - lane_in_warp();
+  const int rows = min(warp_size, n - warp_row);
+  T* corner = corner_of(tableau.a, b) + warp_row * tableau.a.ld + first;
+  std::int32_t* positions = tableau.positions + b * n;
+
+  tile.for_each(corner, tableau.a.ld, rows, columns, [](V& to, const T* from) { copy_async<sizeof(V)>(&to, from); });
+  commit_copies();
+  PanelRow<V, width> row;
+  row.position = no_position;
+  if (i < n) row.position = method == Method::lu || first == 0 ? i : positions[i];
+  await_copies();
+  __syncwarp();
+#pragma unroll
+  for (int j = 0; j < width; ++j) row.entry[j] = i < n && j < columns ? tile.at[lane_in_warp()][j] : V(0);
+
+  if (blocks > 1) cluster_sync();  // a block's shared memory exists only once it runs
+  row.template eliminate<method>(first, columns, search);
+
+  row.template for_each_result<method>(columns, [&](int j, V value) { tile.at[lane_in_warp()][j] = value; });
+  __syncwarp();
+  tile.for_each(corner, tableau.a.ld, rows, columns, [](V& from, T* to) { store(to, from); });
+  if (i < n) positions[i] = row.position;
+  if (!row.is_pivot(first, columns)) return;
+  store(tableau.signed_pivots + b * n + row.position, row.signed_pivot());
+  tableau.pivot_rows[b * n + row.position] = i;
+  if constexpr (method == Method::lu) tableau.pivots.vector(b)[row.position] = row.swapped_with + 1;
+}
+
+/// Row movers take a patch of 32 rows and 32 columns to a block.
+constexpr int patch = 32;
+constexpr int patch_threads = 256;
+constexpr int patch_warps = patch_threads / warp_size;
+constexpr int rows_per_warp = patch / patch_warps;
+
+/// Only the panel's pivot rows and the rows that they displace have to move.
+template <class T>
+__global__ void __launch_bounds__(patch_threads)
+    interchange_kernel(const Tableau<T> tableau, int first, int columns, unsigned patches) {
+  const auto n = static_cast<int>(tableau.a.rows);
+  const Index b = blockIdx.x / patches;
+  const auto j = static_cast<int>(blockIdx.x % patches) * patch + lane_in_warp();
+  const MatrixRef<T> a{corner_of(tableau.a, b), tableau.a.ld, 1};
+  Value<T> arriving[rows_per_warp];
+  Value<T> leaving[rows_per_warp];
+  int from[rows_per_warp];
+  int to[rows_per_warp];
+  const auto row = [&](int e) { return first + warp_in_block() + e * patch_warps; };
+#pragma unroll
+  for (int e = 0; e < rows_per_warp; ++e) {
+    const bool real = row(e) < first + columns && j < n;
+    from[e] = real ? tableau.pivot_rows[b * n + row(e)] : row(e);
+    to[e] = real ? tableau.positions[b * n + row(e)] : no_position;
+  }
+#pragma unroll
+  for (int e = 0; e < rows_per_warp; ++e) {
+    if (from[e] != row(e)) arriving[e] = a(from[e], j);
+    if (to[e] >= first + columns) leaving[e] = a(row(e), j);
+  }
+  __syncthreads();
+#pragma unroll
+  for (int e = 0; e < rows_per_warp; ++e) {
+    if (from[e] != row(e)) a.set(row(e), j, arriving[e]);
+    if (to[e] >= first + columns) a.set(to[e], j, leaving[e]);
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(patch_threads)
+    take_kernel(const Tableau<T> tableau, Index first, Index col, const MatrixBatch<T> taken, uint2 patches) {
+  const Index b = blockIdx.x / patches.x / patches.y;
+  const Index j = blockIdx.x % patches.x * patch + lane_in_warp();
+  const Index top = blockIdx.x / patches.x % patches.y * patch + warp_in_block();
+  if (j >= taken.cols) return;
+  T* places[rows_per_warp];
+  Value<T> values[rows_per_warp];
+#pragma unroll
+  for (int e = 0; e < rows_per_warp; ++e) {
+    const Index k = first + min(top + e * patch_warps, taken.rows - 1);
+    places[e] = corner_of(tableau.a, b) + tableau.pivot_rows[b * tableau.a.rows + k] * tableau.a.ld + col + j;
+    values[e] = load(places[e]);
+  }
+#pragma unroll
+  for (int e = 0; e < rows_per_warp; ++e) {
+    if (top + e * patch_warps >= taken.rows) return;
+    matrix_of(taken, b).set(top + e * patch_warps, j, values[e]);
+    store(places[e], Value<T>(0));
+  }
+}
+
+}  // namespace
+
+Index tallest_panel(const Engine& engine) {
+  return engine.has_clusters() ? Search<double>::most_blocks * most_threads : most_threads;
+}
+
+template <Method method, Scalar T>
+void eliminate_tall_panel(Engine& engine, const Tableau<T>& tableau, Index first, Index columns) {
+  const Index n = tableau.a.rows;
+  const Index count = tableau.a.count;
+  const Index rows = method == Method::lu ? n - first : n;
+  int blocks = static_cast<int>(ceil_div(rows, most_threads));
+  if (blocks > 1) {  // the cluster's barrier is paid for, so idle multiprocessors may as well share the rows
+    const Index idle = engine.multiprocessors() / count;
+    blocks = std::max<int>(blocks, std::min<Index>({idle, Search<T>::most_blocks, ceil_div(rows, 128)}));
+  }
+  const auto warps = static_cast<int>(ceil_div(rows, blocks * warp_size));
+  const std::size_t bytes = sizeof(typename Search<T>::Shared) + warps * sizeof(WarpTile<T>);
+  launch(engine, tall_panel_kernel<method, T>, {count * blocks, warps * warp_size, bytes, blocks}, tableau,
+         static_cast<int>(first), static_cast<int>(columns), blocks);
+  if constexpr (method == Method::lu) {
+    const auto patches = static_cast<unsigned>(ceil_div(n, patch));
+    launch(engine, interchange_kernel<T>, {count * patches, patch_threads}, tableau, static_cast<int>(first),
+           static_cast<int>(columns), patches);
+  }
+}
+
+template <Scalar T>
+void take_pivot_rows(Engine& engine, const Tableau<T>& tableau, Index first, Index col, MatrixBatch<T> taken) {
+  const uint2 patches{static_cast<unsigned>(ceil_div(taken.cols, patch)),
+                      static_cast<unsigned>(ceil_div(taken.rows, patch))};
+  launch(engine, take_kernel<T>, {taken.count * patches.x * patches.y, patch_threads}, tableau, first, col, taken,
+         patches);
+}
+
+#define DECLARE_LU(T) void eliminate_tall_panel<Method::lu>(Engine&, const Tableau<T>&, Index, Index)
+#define DECLARE_INVERSE(T) void eliminate_tall_panel<Method::gauss_jordan>(Engine&, const Tableau<T>&, Index, Index)
+#define DECLARE_TAKE(T) void take_pivot_rows(Engine&, const Tableau<T>&, Index, Index, MatrixBatch<T>)
+SHOAL_INSTANTIATE(DECLARE_LU);
+SHOAL_INSTANTIATE(DECLARE_INVERSE);
+SHOAL_INSTANTIATE(DECLARE_TAKE);
+
+}  // namespace shoal::cuda
