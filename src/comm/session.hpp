@@ -8,8 +8,8 @@
 #include <typeindex>
 #include <vector>
 
-#include "comm/communicator.hpp"
 #include "comm/gpu.hpp"
+#include "comm/ranks.hpp"
 #include "shoal/context.hpp"
 
 namespace shoal {
@@ -38,7 +38,7 @@ class Session {
   /// Collective. With MPI_COMM_NULL, one rank that makes no MPI call.
   explicit Session(MPI_Comm ranks = MPI_COMM_NULL);
 
-  [[nodiscard]] const Communicator& world() const { return world_; }
+  [[nodiscard]] const Ranks& world() const { return world_; }
 
   /// This rank's place among those on its host, and their number.
   [[nodiscard]] int local_rank() const { return local_rank_; }
@@ -79,8 +79,8 @@ class Session {
  private:
   void look_for_gpus();
 
-  Communicator world_;
-  Communicator endings_;  // apart from world_, so that a rank that left a job early matches none of its collectives
+  Ranks world_;
+  Ranks endings_;  // apart from world_, so that a rank that left a job early matches none of its collectives
   int local_rank_ = 0;
   int local_size_ = 1;
   std::vector<int> cores_;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "comm/failure.hpp"
+#include "shoal/half.hpp"
 
 namespace shoal::io {
 namespace {
@@ -31,11 +32,6 @@ const Traits& traits(ElementType type) {
                                                 {"int64", 8, int64, complex128}}};
   return table.at(static_cast<std::size_t>(type));
 }
-
-/// IEEE binary16.
-struct Half {
-  std::uint16_t bits;
-};
 
 template <class To, class From>
 To part_as(From value) {

@@ -51,7 +51,7 @@ std::optional<std::string> difference(const ResultHeader& header, const JobIdent
 
 }  // namespace
 
-Output::Output(const Communicator& world, OutputOptions options, JobIdentity identity, std::string command)
+Output::Output(const Ranks& world, OutputOptions options, JobIdentity identity, std::string command)
     : world_(world), options_(std::move(options)), identity_(std::move(identity)), command_(std::move(command)) {
   std::uint64_t layout = identity_.layout();
   world_.broadcast(layout);

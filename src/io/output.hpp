@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/ranks.hpp"
 #include "comm/stopwatch.hpp"
 #include "io/result_format.hpp"
 #include "io/result_writer.hpp"
@@ -39,7 +39,7 @@ class Output {
  public:
   /// Refuses an OUTPUT that is an input, that a live job is writing, or that exists, and another job's partial file,
   /// unless the options allow it. Keeps other jobs away until it is destroyed.
-  Output(const Communicator& world, OutputOptions options, JobIdentity identity, std::string command);
+  Output(const Ranks& world, OutputOptions options, JobIdentity identity, std::string command);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   Output(Output&&) = delete;
@@ -86,7 +86,7 @@ class Output {
   std::vector<Index> start_partial(const std::vector<ResultDataset>& datasets) const;
   void open_writer();
 
-  const Communicator& world_;
+  const Ranks& world_;
   OutputOptions options_;
   JobIdentity identity_;
   std::string command_;

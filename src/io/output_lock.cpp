@@ -9,7 +9,7 @@
 #include <condition_variable>
 #include <fstream>
 
-#include "comm/communicator.hpp"
+#include "comm/ranks.hpp"
 #include "comm/stopwatch.hpp"
 
 namespace shoal::io {

@@ -24,18 +24,18 @@ void check_mpi(int status, const char* doing);
 
 std::string host_name();
 
-/// Only the thread that started MPI may use a communicator. A rank that waits for the others sleeps.
-class Communicator {
+/// Only the thread that started MPI may use it. A rank that waits for the others sleeps.
+class Ranks {
  public:
   /// One rank on its own, which needs no MPI.
-  Communicator() = default;
+  Ranks() = default;
   /// A private duplicate of `ranks`. Collective.
-  explicit Communicator(MPI_Comm ranks);
-  Communicator(const Communicator&) = delete;
-  Communicator& operator=(const Communicator&) = delete;
-  Communicator(Communicator&&) = delete;
-  Communicator& operator=(Communicator&&) = delete;
-  ~Communicator();
+  explicit Ranks(MPI_Comm ranks);
+  Ranks(const Ranks&) = delete;
+  Ranks& operator=(const Ranks&) = delete;
+  Ranks(Ranks&&) = delete;
+  Ranks& operator=(Ranks&&) = delete;
+  ~Ranks();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -47,7 +47,7 @@ class Communicator {
   /// The ranks that share this one's host, in ascending order. Collective.
   [[nodiscard]] std::vector<int> neighbours() const;
 
-  /// Returns false if the others have not arrived after `seconds`; the communicator is then of no further use.
+  /// Returns false if the others have not arrived after `seconds`; this group is then of no further use.
   bool barrier(double seconds = std::numeric_limits<double>::infinity()) const;
 
   /// Runs `work`, which makes no collective call, on every rank. If any throws, all throw the same AgreedFailure.

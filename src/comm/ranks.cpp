@@ -1,4 +1,4 @@
-#include "comm/communicator.hpp"
+#include "comm/ranks.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -73,7 +73,7 @@ std::string host_name() {
   return gethostname(name.data(), HOST_NAME_MAX) == 0 ? name.data() : "unknown host";
 }
 
-Communicator::Communicator(MPI_Comm ranks) {
+Ranks::Ranks(MPI_Comm ranks) {
   if (ranks == MPI_COMM_NULL) return;
   check_mpi(MPI_Comm_dup(ranks, &handle_), "MPI_Comm_dup");
   check_mpi(MPI_Comm_set_errhandler(handle_, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
@@ -81,27 +81,27 @@ Communicator::Communicator(MPI_Comm ranks) {
   check_mpi(MPI_Comm_size(handle_, &size_), "MPI_Comm_size");
 }
 
-Communicator::~Communicator() {
+Ranks::~Ranks() {
   if (handle_ != MPI_COMM_NULL) MPI_Comm_free(&handle_);
 }
 
-std::vector<int> Communicator::neighbours() const {
+std::vector<int> Ranks::neighbours() const {
   if (size_ == 1) return {0};
   MPI_Comm shared = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &shared), "MPI_Comm_split_type");
-  const Communicator host(shared);
+  const Ranks host(shared);
   check_mpi(MPI_Comm_free(&shared), "MPI_Comm_free");
   return host.allgather(rank_);
 }
 
-bool Communicator::barrier(double seconds) const {
+bool Ranks::barrier(double seconds) const {
   if (size_ == 1) return true;
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(MPI_Ibarrier(handle_, &request), "a barrier");
   return poll([&] { return finished(request); }, seconds);
 }
 
-void Communicator::agree_on(const std::exception_ptr& error) const {
+void Ranks::agree_on(const std::exception_ptr& error) const {
   Outcome outcome = outcome_of(error);
   const Index claim = allreduce(Index{gravity(outcome.code)} * size_ + (size_ - 1 - rank_), Reduce::max);
   if (claim < size_) return;
@@ -115,7 +115,7 @@ void Communicator::agree_on(const std::exception_ptr& error) const {
 }
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test completes a request
-void Communicator::broadcast_bytes(std::span<std::byte> bytes, int from) const {
+void Ranks::broadcast_bytes(std::span<std::byte> bytes, int from) const {
   if (size_ == 1) return;
   if (bytes.size() <= small_transfer) {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -131,7 +131,7 @@ void Communicator::broadcast_bytes(std::span<std::byte> bytes, int from) const {
 }
 
 template <class T>
-void Communicator::allreduce(std::span<T> values, Reduce how) const {
+void Ranks::allreduce(std::span<T> values, Reduce how) const {
   if (size_ == 1) return;
   if (values.size_bytes() <= small_transfer) {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -150,14 +150,14 @@ void Communicator::allreduce(std::span<T> values, Reduce how) const {
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
-template void Communicator::allreduce(std::span<float>, Reduce) const;
-template void Communicator::allreduce(std::span<double>, Reduce) const;
-template void Communicator::allreduce(std::span<std::int32_t>, Reduce) const;
-template void Communicator::allreduce(std::span<std::int64_t>, Reduce) const;
-template void Communicator::allreduce(std::span<std::uint32_t>, Reduce) const;
-template void Communicator::allreduce(std::span<std::uint64_t>, Reduce) const;
+template void Ranks::allreduce(std::span<float>, Reduce) const;
+template void Ranks::allreduce(std::span<double>, Reduce) const;
+template void Ranks::allreduce(std::span<std::int32_t>, Reduce) const;
+template void Ranks::allreduce(std::span<std::int64_t>, Reduce) const;
+template void Ranks::allreduce(std::span<std::uint32_t>, Reduce) const;
+template void Ranks::allreduce(std::span<std::uint64_t>, Reduce) const;
 
-void Communicator::allgather_bytes(std::span<const std::byte> mine, void* all) const {
+void Ranks::allgather_bytes(std::span<const std::byte> mine, void* all) const {
   if (size_ == 1) {
     std::memcpy(all, mine.data(), mine.size());
     return;
@@ -166,7 +166,7 @@ void Communicator::allgather_bytes(std::span<const std::byte> mine, void* all) c
   check_mpi(MPI_Allgather(mine.data(), count, MPI_BYTE, all, count, MPI_BYTE, handle_), "an allgather");
 }
 
-std::vector<std::string> Communicator::allgather(const std::string& text) const {
+std::vector<std::string> Ranks::allgather(const std::string& text) const {
   if (size_ == 1) return {text};
   const std::vector<int> lengths = allgather(static_cast<int>(text.size()));
   std::vector<int> starts(lengths.size());
@@ -180,11 +180,11 @@ std::vector<std::string> Communicator::allgather(const std::string& text) const 
   return all;
 }
 
-void Communicator::send(int to, std::span<const Index> words) const {
+void Ranks::send(int to, std::span<const Index> words) const {
   check_mpi(MPI_Send(words.data(), static_cast<int>(words.size()), MPI_INT64_T, to, message_tag, handle_), "a send");
 }
 
-std::optional<Communicator::Message> Communicator::try_receive() const {
+std::optional<Ranks::Message> Ranks::try_receive() const {
   if (size_ == 1) return std::nullopt;
   int arrived = 0;
   MPI_Status status{};
@@ -201,7 +201,7 @@ std::optional<Communicator::Message> Communicator::try_receive() const {
   return message;
 }
 
-Communicator::Message Communicator::receive() const {
+Ranks::Message Ranks::receive() const {
   std::optional<Message> message;
   poll([&] { return (message = try_receive()).has_value(); });
   return *message;
