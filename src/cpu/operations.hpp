@@ -1,6 +1,7 @@
 // The operations of the CPU back end.
 #pragma once
 
+#include "core/eigen.hpp"
 #include "core/problems.hpp"
 #include "cpu/engine.hpp"
 
@@ -16,5 +17,11 @@ template <Scalar T>
 void run(Engine& engine, const SolveProblem<T>& problem);
 template <Scalar T>
 void run(Engine& engine, const GemmProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const EighProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const EighRetryProblem<T>& problem);
+template <Scalar T>
+void run(Engine& engine, const EigenErrorsProblem<T>& problem);
 
 }  // namespace shoal::cpu

@@ -1,0 +1,158 @@
+// How the eigensolvers read a Hermitian matrix: which elements count, whether they are fit to use, and at what scale.
+// A `Group` is the threads that share one matrix. It has `rank`, `size` and a `max` that keeps NaN.
+#pragma once
+
+#include <cstdint>
+
+#include "core/exponent.hpp"
+#include "core/matrix_ref.hpp"
+
+namespace shoal {
+
+/// The group of one thread.
+struct Alone {
+  static constexpr int rank = 0;
+  static constexpr int size = 1;
+
+  template <class R>
+  static constexpr R max(R x) {
+    return x;
+  }
+};
+
+/// The Hermitian matrix that a stored one stands for: one triangle and its mirror image, or (A + A^H) / 2.
+template <Scalar T>
+struct HermitianRef {
+  MatrixRef<const T> stored;
+  Triangle triangle;
+
+  /// An element as it is stored, and as its mirror image implies. With one triangle, both come from that one.
+  struct Readings {
+    Value<T> direct;
+    Value<T> mirrored;
+  };
+
+  [[nodiscard]] SHOAL_PORTABLE Readings readings(int i, int j) const {
+    const bool transposed = triangle == Triangle::lower ? i < j : i > j;
+    const bool single = triangle != Triangle::both;
+    const bool flip_first = single && transposed;
+    const bool flip_second = !single || transposed;
+    return {element(i, j, flip_first), element(i, j, flip_second)};
+  }
+
+  /// Element (i, j), worked out in V.
+  template <class V>
+  [[nodiscard]] SHOAL_PORTABLE V at(int i, int j) const {
+    const auto [direct, mirrored] = readings(i > j ? i : j, i > j ? j : i);
+    const V mean =
+        static_cast<V>(direct) + (static_cast<V>(mirrored) - static_cast<V>(direct)) * static_cast<Real<V>>(0.5);
+    return i < j ? conjugate(mean) : mean;
+  }
+
+ private:
+  /// As in LAPACK, the imaginary part of the diagonal of a single triangle is not read.
+  [[nodiscard]] SHOAL_PORTABLE Value<T> element(int i, int j, bool flipped) const {
+    const Value<T> x = stored(flipped ? j : i, flipped ? i : j);
+    if (i == j && triangle != Triangle::both) return real_part(x);
+    return flipped ? conjugate(x) : x;
+  }
+};
+
+/// Multiplication by 2^exponent, in two steps so that both factors are normal numbers.
+template <class R>
+class PowerOfTwo {
+ public:
+  SHOAL_PORTABLE explicit PowerOfTwo(int exponent)
+      : first_(static_cast<R>(power_of_two(exponent / 2))),
+        second_(static_cast<R>(power_of_two(exponent - exponent / 2))) {}
+
+  template <class V>
+  constexpr V operator()(V x) const {
+    return x * first_ * second_;
+  }
+
+ private:
+  R first_;
+  R second_;
+};
+
+/// The exponent that brings x into [1, 2), or 0 where there is none.
+template <class R>
+SHOAL_PORTABLE int leading_exponent(R x) {
+  return x > 0 && is_finite(x) ? std::ilogb(x) : 0;
+}
+
+struct Screening {
+  std::int32_t info;  ///< good, not_finite or not_hermitian
+  bool exact;         ///< the stored matrix is the Hermitian one, element for element
+  double largest;     ///< of the real and imaginary parts
+
+  [[nodiscard]] SHOAL_PORTABLE int exponent() const { return leading_exponent(largest); }
+};
+
+/// Calls visit(readings) at least once in the group for each element of the lower triangle. Neighbouring members take
+/// a patch of the matrix, so that both triangles are read in whole sectors.
+template <class Group, Scalar T, class Visit>
+SHOAL_PORTABLE void for_each_pair(const Group& group, const HermitianRef<T>& a, int n, Visit visit) {
+  const int height = group.size < 8 ? group.size : 8;
+  for (int j = group.rank / height; j < n; j += group.size / height) {
+    for (int i = j / height * height + group.rank % height; i < n; i += height) visit(a.readings(i, j));
+  }
+}
+
+template <class V>
+SHOAL_PORTABLE Real<V> largest_part(V x) {
+  if constexpr (is_complex<V>) {
+    return max_or_nan(std::fabs(x.re), std::fabs(x.im));
+  } else {
+    return std::fabs(x);
+  }
+}
+
+/// Finds what is not finite, and max|A - A^H| > sqrt(v) max|A|.
+template <class Group, Scalar T>
+SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, int n) {
+  using R = Real<T>;
+  using Readings = typename HermitianRef<T>::Readings;
+  R largest = 0;
+  R defect = 0;
+  for_each_pair(group, a, n, [&](Readings x) {
+    largest = max_or_nan(largest, max_or_nan(largest_part(x.direct), largest_part(x.mirrored)));
+    defect = std::fmax(defect, largest_part(x.direct - x.mirrored));
+  });
+  largest = group.max(largest);
+  defect = group.max(defect);
+
+  const PowerOfTwo<R> to_unit(-leading_exponent(largest));
+  R size_squared = squared_modulus(to_unit(largest));
+  R defect_squared = squared_modulus(to_unit(defect));
+  constexpr auto v = static_cast<R>(unit_roundoff<T>);
+  if constexpr (is_complex<T>) {
+    if (2 * defect_squared > v * size_squared) {  // too close to tell from the parts
+      for_each_pair(group, a, n, [&](Readings x) {
+        size_squared = std::fmax(size_squared, squared_modulus(to_unit(x.direct)));
+        size_squared = std::fmax(size_squared, squared_modulus(to_unit(x.mirrored)));
+        defect_squared = std::fmax(defect_squared, squared_modulus(to_unit(x.direct - x.mirrored)));
+      });
+    }
+    size_squared = group.max(size_squared);
+    defect_squared = group.max(defect_squared);
+  }
+  if (!is_finite(largest)) return {info::not_finite, false, 0};
+  if (defect_squared > v * size_squared) return {info::not_hermitian, false, 0};
+  return {info::good, defect == 0 && a.triangle == Triangle::both, largest};
+}
+
+/// Writes the Hermitian matrix times 2^-exponent, packed in column order.
+template <Scalar Work, class Group, Scalar T>
+SHOAL_PORTABLE void copy_scaled(const Group& group, const HermitianRef<T>& a, int n, int exponent, Work* to) {
+  const PowerOfTwo<double> to_unit(-exponent);
+  const int height = group.size < 32 ? group.size : 32;
+  for (int j = group.rank / height; j < n; j += group.size / height) {
+    for (int i = group.rank % height; i < n; i += height) {
+      store(to + i + Index{j} * n, static_cast<Value<Work>>(to_unit(a.template at<Value<Wide<T>>>(i, j))));
+    }
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,107 @@
+// Hermitian eigenproblems by LAPACK: divide and conquer first, and the QR algorithm in double for a second attempt.
+#include <vector>
+
+#include "core/instantiate.hpp"
+#include "cpu/blas.hpp"
+#include "cpu/operations.hpp"
+
+namespace shoal::cpu {
+namespace {
+
+enum class Method { divide_and_conquer, qr };
+
+/// A LAPACK driver with its workspace, for any number of matrices of one order.
+template <Scalar Work>
+class Driver {
+ public:
+  Driver(Method method, int n, bool vectors)
+      : method_(method), n_(n), job_(vectors ? 'V' : 'N'), matrix_(Index{n} * n), values_(n) {
+    constexpr Index panel_width = 64;
+    const Index square = vectors && method == Method::divide_and_conquer ? Index{n} * n : 0;
+    work_.resize((is_complex<Work> ? 1 : 2) * square + (panel_width + 6) * n + panel_width * (panel_width + 1));
+    real_work_.resize(is_complex<Work> ? 2 * square + 5 * Index{n} + 1 : 0);
+    integer_work_.resize(5 * Index{n} + 3);
+  }
+
+  /// `success` is the info of a matrix that converges.
+  template <Scalar T>
+  void solve(const EighProblem<T>& problem, Index b, std::int32_t success) {
+    const Screening screening = screen(Alone{}, problem.matrix(b), n_);
+    std::int32_t code = screening.info;
+    if (code == info::good) {
+      copy_scaled(Alone{}, problem.matrix(b), n_, screening.exponent(), matrix_.data());
+      code = (method_ == Method::qr ? qr() : divide_and_conquer()) == 0 ? success : info::no_convergence;
+    }
+    deliver(Alone{}, problem, b, code, screening.exponent(), values_.data(),
+            problem.vectors() ? matrix_.data() : nullptr);
+  }
+
+ private:
+  static int length(const auto& array) { return blas_int(std::ssize(array)); }
+
+  int divide_and_conquer() {
+    const auto call = [this](auto... middle) {
+      return routine_for<Work>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work, LAPACKE_zheevd_work)(
+          LAPACK_COL_MAJOR, job_, 'L', n_, matrix_.data(), n_, values_.data(), work_.data(), length(work_), middle...,
+          integer_work_.data(), length(integer_work_));
+    };
+    if constexpr (is_complex<Work>) {
+      return call(real_work_.data(), length(real_work_));
+    } else {
+      return call();
+    }
+  }
+
+  int qr() {
+    return routine_for<Work>(LAPACKE_ssyev, LAPACKE_dsyev, LAPACKE_cheev, LAPACKE_zheev)(
+        LAPACK_COL_MAJOR, job_, 'L', n_, matrix_.data(), n_, values_.data());
+  }
+
+  Method method_;
+  int n_;
+  char job_;
+  std::vector<Work> matrix_;
+  std::vector<Real<Work>> values_;
+  std::vector<Work> work_;
+  std::vector<Real<Work>> real_work_;
+  std::vector<lapack_int> integer_work_;
+};
+
+constexpr Index cost_of_order(Index n) { return 10 * n * n * (n + 30); }
+
+template <Scalar Work, Scalar T>
+void solve_all(Engine& engine, const EighProblem<T>& problem) {
+  engine.parallel_blas(problem.count(), cost_of_order(problem.order()), [&](Index begin, Index end) {
+    Driver<Work> driver(Method::divide_and_conquer, problem.order(), problem.vectors());
+    for (Index b = begin; b < end; ++b) driver.solve(problem, b, info::good);
+  });
+}
+
+}  // namespace
+
+template <Scalar T>
+void run(Engine& engine, const EighProblem<T>& problem) {
+  if (problem.other_precision) {
+    solve_all<OtherPrecision<T>>(engine, problem);
+  } else {
+    solve_all<T>(engine, problem);
+  }
+}
+
+template <Scalar T>
+void run(Engine& engine, const EighRetryProblem<T>& problem) {
+  std::vector<Index> failures;
+  for (Index b = 0; b < problem.count(); ++b) {
+    if (problem.worth_retrying(b)) failures.push_back(b);
+  }
+  if (failures.empty()) return;
+  engine.parallel_blas(std::ssize(failures), cost_of_order(problem.order()), [&](Index begin, Index end) {
+    Driver<Wide<T>> driver(Method::qr, problem.order(), problem.vectors());
+    for (Index k = begin; k < end; ++k) driver.solve(problem, failures[k], info::failed_check);
+  });
+}
+
+SHOAL_INSTANTIATE_RUN(EighProblem);
+SHOAL_INSTANTIATE_RUN(EighRetryProblem);
+
+}  // namespace shoal::cpu
