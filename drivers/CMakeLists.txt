@@ -2,3 +2,4 @@
 if(SHOAL_CLUSTER)
   add_subdirectory(shoal)
 endif()
+add_subdirectory(bench)

@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(shoal-bench main.cpp case.cpp measure.cpp sweep.cpp timer.cpp portable/operand.cpp portable/probe.cpp)
+target_include_directories(shoal-bench PRIVATE .)
+target_link_libraries(shoal-bench PRIVATE shoal::linalg CLI11::CLI11 fmt::fmt)
+if(SHOAL_CUDA)
+  set_source_files_properties(portable/operand.cpp portable/probe.cpp PROPERTIES LANGUAGE CUDA)
+  target_sources(shoal-bench PRIVATE cuda/vendors.cpp)
+  target_link_libraries(shoal-bench PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+endif()
