@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <optional>
 #include <span>
 
 #include "comm/signals.hpp"
@@ -19,12 +18,9 @@ int report(const Outcome& outcome, bool prints) {
 int run(std::span<char*> words) {
   Job job;
   const std::exception_ptr misuse = attempt([&] { job = cli::parse({{words.begin(), words.end()}}); });
-  std::optional<MpiRuntime> mpi;
-  if (job.kind != JobKind::local) {
-    install_signal_handlers();
-    mpi.emplace();
-  }
-  Session session(mpi ? mpi->world() : MPI_COMM_NULL);
+  install_signal_handlers();
+  const MpiRuntime mpi;
+  Session session(mpi.world());
   const int code = report(misuse ? outcome_of(misuse) : execute(session, job), session.world().is_root());
   session.world().barrier();  // the first rank to exit with an error has the others killed, so rank 0 prints first
   return code;

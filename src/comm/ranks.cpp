@@ -9,9 +9,8 @@
 #include <cstdint>
 #include <cstring>
 #include <numeric>
-#include <thread>
 
-#include "comm/stopwatch.hpp"
+#include "comm/poll.hpp"
 
 namespace shoal {
 namespace {
@@ -19,20 +18,6 @@ namespace {
 constexpr std::size_t largest_transfer = std::size_t{1} << 30;  // bytes; MPI counts are ints
 constexpr std::size_t small_transfer = 4096;
 constexpr int message_tag = 1;
-
-/// MPI's own waits spin. This one sleeps for a sixteenth of the time waited so far, which costs little latency.
-bool poll(const std::function<bool()>& ready, double limit = std::numeric_limits<double>::infinity()) {
-  constexpr double spin_seconds = 2e-4;
-  constexpr double longest_sleep = 2e-3;
-  const Stopwatch waiting;
-  while (!ready()) {
-    const double waited = waiting.seconds();
-    if (waited > limit) return false;
-    if (waited < spin_seconds) continue;
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 16, longest_sleep)));
-  }
-  return true;
-}
 
 bool finished(MPI_Request& request) {
   int done = 0;

@@ -18,12 +18,6 @@ const char* environment(const char* name) {
   return std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Shoal sets no variable
 }
 
-/// Every MPI launcher speaks PMIx or PMI to its ranks.
-bool started_by_launcher() {
-  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "PMI_FD", "PMI_PORT", "OMPI_COMM_WORLD_RANK"},
-                             [](const char* name) { return environment(name) != nullptr; });
-}
-
 cpu_set_t affinity() {
   cpu_set_t mask;
   if (sched_getaffinity(0, sizeof mask, &mask) != 0) {
@@ -43,6 +37,12 @@ int requested_threads() {
 }
 
 }  // namespace
+
+// Every MPI launcher speaks PMIx or PMI to its ranks.
+bool started_by_launcher() {
+  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "PMI_FD", "PMI_PORT", "OMPI_COMM_WORLD_RANK"},
+                             [](const char* name) { return environment(name) != nullptr; });
+}
 
 MpiRuntime::MpiRuntime() {
   if (!started_by_launcher()) return;

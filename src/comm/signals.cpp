@@ -8,7 +8,8 @@
 namespace shoal {
 namespace {
 
-std::atomic<bool> stop_flag{false};  // NOLINT(*-avoid-non-const-global-variables): a signal handler has no other state
+std::atomic<bool> signalled{false};
+std::atomic<bool> asked{false};
 
 void handle(int number, void (*handler)(int)) {
   struct sigaction action {};
@@ -20,11 +21,11 @@ void handle(int number, void (*handler)(int)) {
 }  // namespace
 
 void install_signal_handlers() {
-  for (const int number : {SIGUSR1, SIGTERM}) handle(number, [](int /*number*/) { stop_flag = true; });
+  for (const int number : {SIGUSR1, SIGTERM}) handle(number, [](int /*number*/) { signalled = true; });
   for (const int number : {SIGXFSZ, SIGPIPE}) handle(number, SIG_IGN);
 }
 
-bool stop_requested() { return stop_flag; }
-void set_stop_requested(bool requested) { stop_flag = requested; }
+bool stop_requested() { return signalled || asked; }
+void set_stop_requested(bool requested) { asked = requested; }
 
 }  // namespace shoal

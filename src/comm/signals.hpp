@@ -9,7 +9,7 @@ void install_signal_handlers();
 /// This process's own flag: ranks must agree before they act on it.
 [[nodiscard]] bool stop_requested();
 
-/// Raises or clears the flag, from any thread.
+/// Makes or withdraws a request of the program's own, from any thread. A signal's request stands.
 void set_stop_requested(bool requested);
 
 }  // namespace shoal

@@ -67,6 +67,12 @@ void File::read(Index offset, std::span<std::byte> bytes) const {
   }
 }
 
+std::string File::read_all() const {
+  std::string bytes(static_cast<std::size_t>(size()), '\0');
+  read(0, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
 void File::write(Index offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t put = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
@@ -81,11 +87,15 @@ void File::sync() const {
   if (fdatasync(descriptor_) != 0) throw_file_error("sync", path_);
 }
 
+void sync_folder(const std::filesystem::path& path) {
+  const File folder(path, O_RDONLY | O_DIRECTORY);
+  // EINVAL: this file system has nothing to sync for a folder.
+  if (fsync(folder.descriptor()) != 0 && errno != EINVAL) throw_file_error("sync", path);
+}
+
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) throw_file_error("create", to);
-  const File folder(std::filesystem::absolute(to).parent_path(), O_RDONLY | O_DIRECTORY);
-  // EINVAL: this file system has nothing to sync for a folder.
-  if (fsync(folder.descriptor()) != 0 && errno != EINVAL) throw_file_error("sync", folder.path());
+  sync_folder(std::filesystem::absolute(to).parent_path());
 }
 
 std::string format_bytes(double bytes) {

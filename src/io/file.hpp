@@ -20,6 +20,8 @@ class File {
   File() = default;
   /// `flags` are open(2)'s.
   File(const std::filesystem::path& path, int flags);
+  /// Takes over a descriptor.
+  explicit File(int descriptor) : descriptor_(descriptor) {}
   File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
   File& operator=(File&& other) noexcept;
   File(const File&) = delete;
@@ -39,6 +41,7 @@ class File {
 
   /// All of the bytes, or a Failure.
   void read(Index offset, std::span<std::byte> bytes) const;
+  [[nodiscard]] std::string read_all() const;
   void write(Index offset, std::span<const std::byte> bytes) const;
 
   /// Puts what was written on stable storage.
@@ -48,6 +51,9 @@ class File {
   int descriptor_ = -1;
   std::filesystem::path path_;
 };
+
+/// Puts the names in a folder on stable storage.
+void sync_folder(const std::filesystem::path& path);
 
 /// Renames a file and puts the change of name on stable storage.
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);

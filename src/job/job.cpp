@@ -32,6 +32,12 @@ std::string Invocation::line() const {
   return text;
 }
 
+Job parse_work(const Parser& parse, Invocation invocation) {
+  Job job = parse(std::move(invocation));
+  if (job.kind != JobKind::work) throw Refusal("'" + job.invocation.line() + "' can only be run from the command line");
+  return job;
+}
+
 Outcome execute(Session& session, const Job& job) {
   std::error_code ignored;  // the folder that a service started in may be gone; its jobs bring their own
   const std::filesystem::path home = std::filesystem::current_path(ignored);

@@ -25,7 +25,6 @@ using Action = std::function<Exit(Session&, const Invocation&)>;
 enum class JobKind {
   work,    ///< makes one result: may be a line of a job file, or be submitted
   launch,  ///< runs on the ranks of a launch, but only from the command line
-  local,   ///< never starts MPI
 };
 
 struct Job {
@@ -36,6 +35,9 @@ struct Job {
 
 /// Turns a command line into a job, or throws a Refusal. It touches no file.
 using Parser = std::function<Job(Invocation)>;
+
+/// Parses a line of a job file or a spool, and refuses a command that is not of the kind `work`.
+Job parse_work(const Parser& parse, Invocation invocation);
 
 /// Collective. Runs the job in its folder. Whatever goes wrong comes back as the same outcome on every rank, unprinted.
 Outcome execute(Session& session, const Job& job);
