@@ -2,13 +2,15 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 # Shoal makes no collective HDF5 call, so either build serves; -DHDF5_PREFER_PARALLEL=ON takes the parallel one.
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
 
 add_library(shoal_cluster SHARED)
 add_library(shoal::cluster ALIAS shoal_cluster)
-shoal_add_sources(shoal_cluster comm lra io job)
-target_link_libraries(shoal_cluster PUBLIC shoal::linalg MPI::MPI_CXX HDF5::HDF5 PRIVATE fmt::fmt Threads::Threads)
+shoal_add_sources(shoal_cluster comm lra io job service generate inspect doctor)
+target_link_libraries(shoal_cluster PUBLIC shoal::linalg MPI::MPI_CXX HDF5::HDF5 PRIVATE fmt::fmt Threads::Threads
+                      nlohmann_json::nlohmann_json PkgConfig::OpenBLAS)
 if(SHOAL_CUDA)
   target_link_libraries(shoal_cluster PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
 endif()

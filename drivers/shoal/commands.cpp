@@ -4,11 +4,15 @@
 
 #include <algorithm>
 
+#include "other_commands.hpp"
+
 namespace shoal::cli {
 namespace {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  for (const auto& group : {tool_commands(), service_commands()})
+    commands.insert(commands.end(), group.begin(), group.end());
   return commands;
 }
 
@@ -76,11 +80,15 @@ void declare_reading(Arguments& arguments, io::ReadOptions& options) {
       .excludes(pairs);
 }
 
-void declare_computing(Arguments& arguments, DeviceChoice& device, std::optional<Index>& memory,
-                       io::OutputOptions& options) {
+void declare_device(Arguments& arguments, DeviceChoice& device) {
   arguments.choice<DeviceChoice>(
       "--device", "auto (the default) takes the CPU if a rank has no GPU", device,
       {{"auto", DeviceChoice::automatic}, {"gpu", DeviceChoice::gpu}, {"cpu", DeviceChoice::cpu}});
+}
+
+void declare_computing(Arguments& arguments, DeviceChoice& device, std::optional<Index>& memory,
+                       io::OutputOptions& options) {
+  declare_device(arguments, device);
   arguments.bytes("--memory", "the cap on each rank's buffers, such as 512M", memory);
   arguments.flag("--allow-flagged", "exit with 0 instead of 3 when matrices are flagged", options.allow_flagged);
 }

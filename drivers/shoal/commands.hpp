@@ -29,6 +29,8 @@ void declare_output(Arguments& arguments, io::OutputOptions& options);
 /// --order, --complex-pairs and --real.
 void declare_reading(Arguments& arguments, io::ReadOptions& options);
 
+void declare_device(Arguments& arguments, DeviceChoice& device);
+
 /// --device, --memory and --allow-flagged.
 void declare_computing(Arguments& arguments, DeviceChoice& device, std::optional<Index>& memory,
                        io::OutputOptions& options);
