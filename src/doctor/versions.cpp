@@ -58,7 +58,7 @@ std::string cuda_version() { return "Built without CUDA"; }
 }  // namespace
 
 std::vector<std::string> versions() {
-  return {"Shoal " SHOAL_VERSION, mpi_version(), hdf5_version(), openblas_get_config(), cuda_version()};
+  return {fmt::format("Shoal {}", SHOAL_VERSION), mpi_version(), hdf5_version(), openblas_get_config(), cuda_version()};
 }
 
 }  // namespace shoal::doctor
