@@ -20,6 +20,8 @@ struct Command {
   std::function<Action(Arguments&)> declare;
 };
 
+std::vector<Command> batch_commands();
+
 /// A Parser. A line that asks for help or the version gives a job of kind `launch` that prints it.
 Job parse(Invocation invocation);
 

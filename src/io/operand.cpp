@@ -111,19 +111,24 @@ Operand OperandFinder::find_input(const std::string& text, const std::string& de
                                   const ReadOptions& options) {
   Operand operand = find(split_operand(text), default_name, options);
   for (const Match& match : operand.matches) {
-    const Dataset& dataset = match.dataset;
-    if (options.pairs == Pairs::unstated && dataset.reads_both_ways()) {
-      throw Refusal(
-          fmt::format("{} has shape {}, which reads both ways; give --complex-pairs if its last axis holds "
-                      "real and imaginary parts, or --real if it is a batch of real 2x2 matrices",
-                      dataset.name(), to_string(dataset.shape)));
-    }
-    if (options.pairs == Pairs::complex && !is_complex_type(dataset.type)) {
-      throw Refusal(fmt::format("--complex-pairs needs a last axis of length 2, but {} has shape {}", dataset.name(),
-                                to_string(dataset.shape)));
-    }
+    refuse_ambiguous(match.dataset, options);
+    refuse_unpaired(match.dataset, options);
   }
   return operand;
+}
+
+void refuse_ambiguous(const Dataset& dataset, const ReadOptions& options) {
+  if (options.pairs != Pairs::unstated || !dataset.reads_both_ways()) return;
+  throw Refusal(
+      fmt::format("{} has shape {}, which reads both ways; give --complex-pairs if its last axis holds real "
+                  "and imaginary parts, or --real if it is a batch of real 2x2 matrices",
+                  dataset.name(), to_string(dataset.shape)));
+}
+
+void refuse_unpaired(const Dataset& dataset, const ReadOptions& options) {
+  if (options.pairs != Pairs::complex || is_complex_type(dataset.type)) return;
+  throw Refusal(fmt::format("--complex-pairs needs a last axis of length 2, but {} has shape {}", dataset.name(),
+                            to_string(dataset.shape)));
 }
 
 }  // namespace shoal::io

@@ -36,11 +36,17 @@ class OperandFinder {
   Operand find(const OperandName& name, const std::string& default_name, const ReadOptions& options,
                int least_axes = 2);
 
-  /// A command's INPUT: matrices, which must not read both as real and as complex.
+  /// A command's only operand: matrices that pass both refusals below.
   Operand find_input(const std::string& text, const std::string& default_name, const ReadOptions& options);
 
  private:
   std::map<std::string, std::shared_ptr<const InputFile>> files_;
 };
+
+/// Refuses a dataset that reads both as real and as complex, unless the options choose.
+void refuse_ambiguous(const Dataset& dataset, const ReadOptions& options);
+
+/// Refuses a dataset that stays real in spite of --complex-pairs.
+void refuse_unpaired(const Dataset& dataset, const ReadOptions& options);
 
 }  // namespace shoal::io
