@@ -1,5 +1,6 @@
 # The tests, mirroring src/. A folder with a CMakeLists.txt of its own makes its own program.
 find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(shoal_test_support OBJECT ${support})
@@ -26,7 +27,7 @@ if(NOT SHOAL_CUDA)
   list(FILTER sources EXCLUDE REGEX "^cuda/")
 endif()
 add_executable(shoal-linalg-tests ${sources})
-target_link_libraries(shoal-linalg-tests PRIVATE shoal_test_support GTest::gtest_main)
+target_link_libraries(shoal-linalg-tests PRIVATE shoal_test_support GTest::gtest_main Eigen3::Eigen)
 if(SHOAL_CUDA)
   target_link_libraries(shoal-linalg-tests PRIVATE CUDA::cudart)
 endif()

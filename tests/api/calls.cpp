@@ -93,6 +93,26 @@ Results run_getrs(Context& context, const std::vector<Factors>& factors, const s
   return {x.read(), reports.read()};
 }
 
+Op op_of(const Trial& trial) {
+  return trial.pick<Op>(20, {Op::none, Op::none, Op::transpose, Op::conjugate_transpose});
+}
+
+Index columns_of(const Trial& trial) {
+  return trial.pick<Index>(21, {1, 1, 1, 2, 3, 5, 8, 16, 17, 37, trial.n, trial.n, trial.n + 3});
+}
+
+std::vector<Matrix> right_hand_sides(const std::vector<Member>& members, Index columns, Kind kind, Seed seed) {
+  std::vector<Matrix> b;
+  for (const Member& member : members) {
+    // Half of the matrix's exponent keeps the solution in range.
+    const Matrix values = uniform(member.a.rows, columns, kind, seed + b.size() + 100);
+    b.push_back(rounded(scaled(values, largest_exponent(member.a) / 2), kind));
+  }
+  if (columns > 1) std::fill_n(b[0].values.begin(), b[0].rows, 0);
+  if (b.size() > 12 && !b[12].values.empty()) b[12].values.back() = std::numeric_limits<double>::infinity();
+  return b;
+}
+
 using Matrices = const std::vector<Matrix>&;
 #define SHOAL_INVERSE(T) Results run_inverse<T>(Context&, Matrices, const Trial&, Extras)
 #define SHOAL_GETRF(T) Results run_getrf<T>(Context&, Matrices, const Trial&, Extras)

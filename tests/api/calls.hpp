@@ -36,6 +36,13 @@ template <Scalar T>
 Results run_getrs(Context& context, const std::vector<Factors>& factors, const std::vector<Matrix>& b,
                   const Trial& trial = {}, Extras extras = {});
 
+/// The op and the number of right-hand sides that go with a trial's seed.
+Op op_of(const Trial& trial);
+Index columns_of(const Trial& trial);
+
+/// One for each member, with a zero column in the first and an Inf in the thirteenth.
+std::vector<Matrix> right_hand_sides(const std::vector<Member>& members, Index columns, Kind kind, Seed seed);
+
 void expect_inverses(const std::vector<Member>& members, const Results& results, Kind kind, const Trial& trial,
                      Op op = Op::none);
 void expect_factors(const std::vector<Member>& members, const Results& results, Kind kind, const Trial& trial);
