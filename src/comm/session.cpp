@@ -75,8 +75,12 @@ void Session::look_for_gpus() {
   try {
     world_.agree([&] {
       const int ordinal = local_rank_ % std::max(1, Context::gpu_count());
-      gpu_context_ = Context::gpu(ordinal);
-      gpu_ = identify_gpu(ordinal);
+      try {
+        gpu_context_ = Context::gpu(ordinal);
+        gpu_ = identify_gpu(ordinal);
+      } catch (const Error& error) {
+        throw Refusal(error.what());
+      }
     });
   } catch (const AgreedFailure& failure) {
     why_no_gpu_ = failure.what();

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <vector>
 
 #include "comm/failure.hpp"
 
@@ -36,6 +37,24 @@ void ResultWriter::write(Index offset, std::span<const std::byte> bytes) {
   const Index written = std::max<Index>(0, pwrite(direct_.descriptor(), &bytes[head], pages, offset + head));
   write_buffered(offset, bytes.first(head));
   write_buffered(offset + head + written, bytes.subspan(head + written));
+}
+
+void ResultWriter::write(std::span<const Extent> extents) {
+  std::vector<std::byte> run;
+  Index start = 0;
+  for (const Extent& extent : extents) {
+    if (std::ssize(extent.bytes) >= least_direct_bytes) {
+      write(extent.offset, extent.bytes);
+      continue;
+    }
+    if (extent.offset != start + std::ssize(run) || std::ssize(run) >= least_direct_bytes) {
+      write_buffered(start, run);
+      run.clear();
+      start = extent.offset;
+    }
+    run.insert(run.end(), extent.bytes.begin(), extent.bytes.end());
+  }
+  write_buffered(start, run);
 }
 
 void ResultWriter::write_buffered(Index offset, std::span<const std::byte> bytes) {

@@ -13,6 +13,12 @@ inline constexpr Index page_bytes = 4096;
 /// Writes below this size go through the page cache.
 inline constexpr Index least_direct_bytes = Index{256} << 10;
 
+/// Bytes in memory, and their place in a file.
+struct Extent {
+  Index offset = 0;
+  std::span<std::byte> bytes;
+};
+
 class ResultWriter {
  public:
   /// `shared` says that other hosts write to the file too.
@@ -21,6 +27,9 @@ class ResultWriter {
   /// A long run whose address equals its offset modulo `page_bytes` bypasses the page cache, which leaves little to
   /// sync.
   void write(Index offset, std::span<const std::byte> bytes);
+
+  /// Merges short extents that follow each other in the file.
+  void write(std::span<const Extent> extents);
 
   void read(Index offset, std::span<std::byte> bytes) const { buffered_.read(offset, bytes); }
 

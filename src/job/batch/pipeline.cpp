@@ -6,6 +6,7 @@
 #include <future>
 
 #include "comm/signals.hpp"
+#include "io/checksum.hpp"
 #include "job/batch/progress.hpp"
 #include "job/batch/worker.hpp"
 
@@ -77,11 +78,11 @@ class Pipeline {
       for (Index first = boundary(world_.rank()); first < end;) {
         if (stop_requested()) throw Stopped(stop_message());
         const Chunk chunk = plan_.cut({first, end - first}, sizing_.chunk_bytes);
-        sum += clock_.time(io::Stage::read, [&] {
-          return for_each_result(plan_, chunk, memory, [&](Index offset, std::span<std::byte> bytes) {
-            output_.writer().read(offset, bytes);
-          });
+        const std::vector<io::Extent> results = plan_.results_of(chunk, memory);
+        clock_.time(io::Stage::read, [&] {
+          for (const io::Extent& extent : results) output_.writer().read(extent.offset, extent.bytes);
         });
+        sum += io::checksum(results);
         tally_.add(plan_, chunk, memory);
         first = chunk.matrices.end();
       }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/scalar.hpp"
-#include "io/result_writer.hpp"
 
 namespace shoal::batch {
 namespace {
@@ -118,6 +117,18 @@ Chunk Plan::cut(Range matrices, Index bytes) const {
     }
   }
   return chunk;
+}
+
+std::vector<io::Extent> Plan::results_of(const Chunk& chunk, std::byte* buffer) const {
+  std::vector<io::Extent> extents;
+  for (const Piece& piece : chunk.pieces) {
+    const Task& task = tasks_[piece.task];
+    for (std::size_t result = 0; result < task.results.size(); ++result) {
+      const auto size = static_cast<std::size_t>(task.results[result].item_bytes() * piece.matrices.count);
+      extents.push_back({file_offset(piece, result), {buffer + piece.places[task.inputs.size() + result], size}});
+    }
+  }
+  return extents;
 }
 
 }  // namespace shoal::batch

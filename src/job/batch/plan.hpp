@@ -5,6 +5,7 @@
 
 #include "io/region.hpp"
 #include "io/result_format.hpp"
+#include "io/result_writer.hpp"
 #include "job/batch/task.hpp"
 
 namespace shoal::batch {
@@ -49,9 +50,8 @@ class Plan {
 
   /// Every task's results, in order.
   [[nodiscard]] std::vector<io::ResultDataset> datasets() const;
-  /// Takes their offsets in the file, which `cut` and `file_offset` need.
+  /// Takes their offsets in the file, which `cut` and `results_of` need.
   void locate(std::vector<Index> offsets) { offsets_ = std::move(offsets); }
-  [[nodiscard]] Index file_offset(const Piece& piece, std::size_t result) const;
 
   /// The end of the longest start of `matrices` that fits in `bytes`. It holds one matrix at least.
   [[nodiscard]] Index reach(Range matrices, Index bytes) const;
@@ -62,7 +62,12 @@ class Plan {
   /// Lays out the matrices that `reach` gives.
   [[nodiscard]] Chunk cut(Range matrices, Index bytes) const;
 
+  /// Each array of results in the chunk's buffer, with its place in the file.
+  [[nodiscard]] std::vector<io::Extent> results_of(const Chunk& chunk, std::byte* buffer) const;
+
  private:
+  [[nodiscard]] Index file_offset(const Piece& piece, std::size_t result) const;
+
   std::vector<Task> tasks_;
   std::vector<Footprint> footprints_;
   std::vector<Index> starts_{0};

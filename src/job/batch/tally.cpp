@@ -1,7 +1,6 @@
 #include "job/batch/tally.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace shoal::batch {
 namespace {
@@ -48,35 +47,6 @@ void Tally::list(const FlaggedMatrix& matrix) {
   if (matrix.matrix >= first_flagged.back().matrix) return;
   first_flagged.back() = matrix;
   std::ranges::sort(first_flagged, {}, &FlaggedMatrix::matrix);
-}
-
-/// The sum of each 32-bit word times an odd weight that depends on its place, so any change of one word shows.
-std::uint64_t checksum(Index offset, std::span<const std::byte> bytes) {
-  constexpr std::uint32_t golden_ratio = 0x9e3779b9U;
-  std::uint32_t weight = static_cast<std::uint32_t>(offset) * golden_ratio | 1U;
-  std::uint64_t sum = 0;
-  for (std::size_t i = 0; i < bytes.size() / 4; ++i, weight += 4 * golden_ratio) {
-    std::uint32_t word = 0;
-    std::memcpy(&word, &bytes[4 * i], 4);
-    sum += std::uint64_t{word} * weight;
-  }
-  return sum;
-}
-
-std::uint64_t for_each_result(const Plan& plan, const Chunk& chunk, std::byte* buffer,
-                              const std::function<void(Index, std::span<std::byte>)>& visit) {
-  std::uint64_t sum = 0;
-  for (const Piece& piece : chunk.pieces) {
-    const Task& task = plan.tasks()[piece.task];
-    for (std::size_t result = 0; result < task.results.size(); ++result) {
-      const std::span bytes(buffer + piece.places[task.inputs.size() + result],
-                            static_cast<std::size_t>(task.results[result].item_bytes() * piece.matrices.count));
-      const Index offset = plan.file_offset(piece, result);
-      visit(offset, bytes);
-      sum += checksum(offset, bytes);
-    }
-  }
-  return sum;
 }
 
 }  // namespace shoal::batch

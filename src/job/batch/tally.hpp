@@ -37,11 +37,4 @@ struct Tally {
   void list(const FlaggedMatrix& matrix);
 };
 
-/// A checksum of bytes at this offset in the file, a multiple of 4 of them. Those of any pieces add up to the whole's.
-std::uint64_t checksum(Index offset, std::span<const std::byte> bytes);
-
-/// Calls visit(offset in the file, bytes) on each array of results in a chunk's buffer, and returns their checksum.
-std::uint64_t for_each_result(const Plan& plan, const Chunk& chunk, std::byte* buffer,
-                              const std::function<void(Index, std::span<std::byte>)>& visit);
-
 }  // namespace shoal::batch

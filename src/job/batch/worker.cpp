@@ -1,6 +1,7 @@
 #include "job/batch/worker.hpp"
 
 #include "comm/signals.hpp"
+#include "io/checksum.hpp"
 
 namespace shoal::batch {
 
@@ -102,10 +103,9 @@ void Worker::process(int lane, const Chunk& chunk, std::unique_lock<std::mutex> 
     return;
   Tally tally;
   tally.add(plan_, chunk, buffer);
-  const std::uint64_t checksum = clock_.time(io::Stage::write, [&] {
-    return for_each_result(plan_, chunk, buffer,
-                           [&](Index offset, std::span<std::byte> bytes) { writer_.write(offset, bytes); });
-  });
+  const std::vector<io::Extent> results = plan_.results_of(chunk, buffer);
+  const std::uint64_t checksum = io::checksum(results);
+  clock_.time(io::Stage::write, [&] { writer_.write(results); });
   {
     const std::scoped_lock lock(mutex_);
     tally_.merge(tally);
