@@ -51,6 +51,7 @@ Engine::Engine(int ordinal, Stream stream)
   multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, ordinal);
   shared_memory_per_block_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   has_clusters_ = attribute(cudaDevAttrClusterLaunch, ordinal) != 0;
+  has_fast_double_ = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal) <= 2;
   pool_.reset(create_pool(ordinal));
 }
 

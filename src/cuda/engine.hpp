@@ -32,6 +32,9 @@ class Engine final : public shoal::Engine {
   [[nodiscard]] int shared_memory_per_block() const { return shared_memory_per_block_; }
   [[nodiscard]] bool has_clusters() const { return has_clusters_; }
 
+  /// Whether double runs at half the rate of float, as on data-centre GPUs.
+  [[nodiscard]] bool has_fast_double() const { return has_fast_double_; }
+
   /// Created on first use, and set to the current stream.
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
@@ -42,6 +45,7 @@ class Engine final : public shoal::Engine {
   int multiprocessors_ = 0;
   int shared_memory_per_block_ = 0;
   bool has_clusters_ = false;
+  bool has_fast_double_ = false;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;

@@ -96,12 +96,6 @@ void multiply_indirect(Engine& engine, const GemmProblem<T>& p) {
       "cuBLAS's batched GEMM");
 }
 
-/// cuBLAS conjugates only what it also transposes.
-template <class T>
-bool needs_copy(const MatrixBatch<const T>& x, bool conjugated) {
-  return conjugated && x.order == Order::column;
-}
-
 /// Points `x` at its conjugate, if cuBLAS needs that, and returns the copy's memory.
 template <class T>
 Buffer<T> resolve_conjugate(Engine& engine, MatrixBatch<const T>& x, bool conjugated) {
