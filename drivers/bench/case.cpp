@@ -1,6 +1,7 @@
 #include "case.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <limits>
 #include <map>
 #include <regex>
@@ -9,7 +10,8 @@
 
 namespace shoal::bench {
 
-const char* const row_syntax = R"(A row is OP TYPE N BATCH. TYPE is S, D, C or Z. OP is one of
+const char* const row_syntax =
+    R"(A row is OP TYPE N BATCH. TYPE is S, D, C or Z, and for lra also H or J (half, complex half). OP is one of
   inverse, getrf, gemm, eigh, eigvalsh, eigcheck
   getrs_R, solve_R     with R right-hand sides: a number, or n
   lra, lra_exact       of one BATCH x N matrix
@@ -108,7 +110,7 @@ Cost cost_of(const Case& c) {
 
 Case parse(const Row& row) {
   constexpr double most_elements = 1e12;
-  if (row.type.size() != 1 || row.type.find_first_of("SDCZ") != 0) {
+  if (row.type.size() != 1 || row.type.find_first_of("SDCZHJ") != 0) {
     throw std::invalid_argument("unknown type '" + row.type + "'");
   }
   if (row.n < 1 || row.batch < 1) throw std::invalid_argument("n and batch must be positive");
@@ -118,7 +120,11 @@ Case parse(const Row& row) {
   std::getline(words, word, ':');
   read_name(word, c);
   while (std::getline(words, word, ':')) read_modifier(word, c);
-  const double elements = c.routine >= Routine::lra ? static_cast<double>(c.n) : cost_of(c).elements;
+  const bool is_lra = c.routine == Routine::lra || c.routine == Routine::lra_exact;
+  c.half = c.type == 'H' || c.type == 'J';
+  if (c.half && !is_lra) throw std::invalid_argument("only lra takes half precision");
+  if (c.half) c.type = c.type == 'H' ? 'S' : 'C';
+  const double elements = is_lra ? static_cast<double>(c.n) : cost_of(c).elements;
   if (elements * static_cast<double>(c.batch) > most_elements) throw std::invalid_argument("too large for any memory");
   return c;
 }

@@ -25,7 +25,7 @@ struct Row {
 /// What a row means.
 struct Case {
   Routine routine = Routine::inverse;
-  char type = 'D';
+  char type = 'D';  ///< S, D, C or Z
   Index n = 0;
   Index batch = 0;
   Index m = 0;  ///< gemm multiplies m x k by k x n
@@ -37,6 +37,7 @@ struct Case {
   Op op_a = Op::none;
   Op op_b = Op::none;
   Precision precision = Precision::data;
+  bool half = false;  ///< the data is stored in half precision, and `type` is that of the results
   bool clustered = false;
   bool checked = false;  ///< the library's own checks are timed too
 };

@@ -41,7 +41,7 @@ void declare_options(CLI::App& app, Settings& s) {
   app.add_option("--type", s.types, "Only these types")->delimiter(',');
   app.add_option("--min-n", s.min_n, "Only from this size");
   app.add_option("--max-n", s.max_n, "Only up to this size");
-  app.add_option("--device", s.device)->check(CLI::IsMember({"gpu", "cpu"}))->capture_default_str();
+  app.add_option("--device", s.device, "Where to compute")->check(CLI::IsMember({"gpu", "cpu"}))->capture_default_str();
   CLI::Option* repeats = app.add_option("--repeats", s.repeats, "The most timed calls for each median");
   repeats->check(CLI::Range(1, 1000000))->capture_default_str();
   app.add_flag("--quick", s.quick, "No vendor routines, and 3 repeats unless told otherwise");
@@ -115,7 +115,7 @@ bool print_table(const std::vector<Row>& rows, const Settings& s) {
 void print_case(const Case& c, const Settings& s) {
   const auto print_ours = [&](const char* name, const Timer& timer) {
     const Measurement result = measure(timer, c);
-    fmt::print("{:<34}{:>10.4g} ms   error {:.2e}\n", name, result.ms, result.error);
+    fmt::print("{:<34}{:>10.4g} ms   error {:.2e}   {}\n", name, result.ms, result.error, result.note);
   };
   Context context = open_device(s);
   if (context.device() == Device::gpu) {

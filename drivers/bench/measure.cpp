@@ -33,8 +33,16 @@ class Trial {
         return time_solve();
       case Routine::gemm:
         return time_gemm();
+      case Routine::eigh:
+      case Routine::eigvalsh:
+      case Routine::eigcheck:
+        return time_eigen();
       default:
-        throw std::invalid_argument("this build lacks that routine");
+#ifdef SHOAL_HAS_CLUSTER
+        return measure_approximation(timer_, c_);
+#else
+        throw std::invalid_argument("lra needs a build with SHOAL_CLUSTER");
+#endif
     }
   }
 
@@ -99,6 +107,34 @@ class Trial {
     const double ms = timer_.median_ms([&] { gemm(context_, a.view(), b.view(), c.view(), options, flags); });
     const Product<T> product = {{a.view(), c_.op_a}, {b.view(), c_.op_b}};
     return {ms, worst(discrepancies(context_, product, {{c.view()}}), rounding_limit(), c_.checked)};
+  }
+
+  /// eigcheck judges eigh, and eigh's eigenvalues judge eigvalsh.
+  Measurement time_eigen() {
+    const Operand<T> a(context_, c_, c_.n, c_.n, hermitian_sample(c_));
+    const Operand<T> z = output(c_.n, c_.n);
+    const auto memory = per_matrix<Real<T>>(c_.n);
+    const auto w = packed_vectors(memory.get(), c_.n, c_.batch);
+    const EigenOptions options{.precision = c_.precision};
+    const auto decompose = [&] { eigh(context_, a.view(), w, z.view(), report(c_.checked), options); };
+    const auto judge = [&] { eigcheck(context_, a.view(), w, z.view(), report(true), options); };
+    const double limit = eigen_threshold<T>(c_.n, c_.precision);
+    double ms = 0;
+    if (c_.routine == Routine::eigh) {
+      ms = timer_.median_ms(decompose);
+      worst(std::vector<double>(c_.batch), limit);  // its own flags, before eigcheck replaces them
+      judge();
+    } else if (c_.routine == Routine::eigcheck) {
+      decompose();
+      ms = timer_.median_ms(judge);
+    } else {
+      decompose();
+      const auto more_memory = per_matrix<Real<T>>(c_.n);
+      const auto alone = packed_vectors(more_memory.get(), c_.n, c_.batch);
+      ms = timer_.median_ms([&] { eigvalsh(context_, a.view(), alone, report(false), options); });
+      compare<Real<T>>(context_, w.as_columns(), alone.as_columns(), limit, residual_.get(), info_.get());
+    }
+    return {ms, worst(to_host(context_, residual_, c_.batch), limit)};
   }
 
   Operand<T> input(Index rows, Index cols, int seed) {

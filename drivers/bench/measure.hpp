@@ -11,10 +11,14 @@ namespace shoal::bench {
 struct Measurement {
   double ms;
   double error;  ///< of the timed call's result, relative, in the worst matrix
+  std::string note;
 };
 
 /// Throws if the result of the timed call is wrong.
 Measurement measure(const Timer& timer, const Case& c);
+
+/// The part of measure() that needs shoal::cluster.
+Measurement measure_approximation(const Timer& timer, const Case& c);
 
 /// Every cuBLAS and cuSOLVER routine that does the job, on the same values in the layout that suits it best.
 std::vector<Timing> measure_vendors(const Timer& timer, const Case& c);

@@ -72,7 +72,8 @@ def markdown(header: list[str], rows: list[list[object]]) -> str:
             return "-" if math.isnan(value) else f"{float(f'{value:.3g}'):g}"
         return str(value)
 
-    return "\n".join("| " + " | ".join(map(cell, row)) + " |" for row in [header, ["---"] * len(header), *rows])
+    lines = [header, ["---"] * len(header), *([cell(value) for value in row] for row in rows)]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
 def summary(results: list[Result]) -> str:

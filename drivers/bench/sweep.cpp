@@ -78,8 +78,9 @@ class Sweep {
   void add_approximations() {
     for (const std::string name : {"lra", "lra_exact"}) {
       for (const char* rank : {":rank=10", ":rank=100", ""}) {
-        rows_.push_back({name + rank + pick({"", ":row"}), any_type(), 500, 100000});
-        rows_.push_back({name + rank + pick({"", ":row"}), any_type(), 5000, 500});
+        for (const auto& [rows, cols] : {std::pair{100000, 500}, std::pair{500, 5000}}) {
+          rows_.push_back({name + rank + pick({"", ":row"}), pick({"S", "D", "C", "Z", "H", "J"}), cols, rows});
+        }
       }
     }
   }

@@ -126,6 +126,17 @@ SHOAL_TYPED_TEST(GemmQuick, EveryOpInEveryOrder) {
   }
 }
 
+// On a GPU, a thread block takes several of these products at once, and their sums piece by piece.
+SHOAL_TYPED_TEST(Gemm, LongSumsOfManySmallProducts) {
+  const Index count = context.device() == Device::gpu ? 2201 : 5;
+  Seed seed = 0;
+  for (const auto [m, n, k] : {std::array<Index, 3>{2, 3, 261}, {7, 5, 134}}) {
+    for (const Layout& layout : {layouts()[0], layouts()[1], layouts().back()}) {
+      try_shape<T>(context, m, n, k, {.seed = ++seed, .input = layout, .other = layout, .count = count});
+    }
+  }
+}
+
 SHOAL_TYPED_TEST(Gemm, EmptySizes) {
   for (const auto [m, n, k] : {std::array<Index, 3>{0, 4, 5}, {3, 0, 5}, {3, 4, 0}, {70, 80, 0}}) {
     for (Seed seed = 0; seed < 6; ++seed) {

@@ -32,7 +32,8 @@ Vectors<V> random_vectors(Context& context, Index size, Index count) {
   Element<V>* const to = v.elements.get();
   const RandomStream stream(count);
   for_each_team(context.engine(), size * count, 1, [=] SHOAL_PORTABLE(Team, Index i) {
-    to[i] = {stream.phase<V>(i), 1};
+    const double length = 1 + stream.uniform(-1 - i);
+    to[i] = {stream.phase<V>(i) * length, length * length};
   });
   return v;
 }
