@@ -10,9 +10,11 @@ add_library(shoal::linalg ALIAS shoal_linalg)
 shoal_add_sources(shoal_linalg core cpu cuda portable api)
 target_compile_features(shoal_linalg PUBLIC cxx_std_20)
 target_link_libraries(shoal_linalg PRIVATE OpenMP::OpenMP_CXX fmt::fmt PkgConfig::OpenBLAS PkgConfig::LAPACKE)
+set_property(SOURCE src/api/c_context.cpp PROPERTY COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 # Without errno, a square root is one instruction and its loops vectorise.
 target_compile_options(shoal_linalg PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>
                                             $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-math-errno>)
 if(SHOAL_CUDA)
   target_link_libraries(shoal_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
 endif()
+set(shoal_FORTRAN_MODULE ${PROJECT_SOURCE_DIR}/include/shoal/shoal.f90 CACHE INTERNAL "As find_package(shoal) sets it")
