@@ -9,8 +9,9 @@ find_package(HDF5 1.10 REQUIRED COMPONENTS C)
 add_library(shoal_cluster SHARED)
 add_library(shoal::cluster ALIAS shoal_cluster)
 shoal_add_sources(shoal_cluster comm lra io job service generate inspect doctor)
-target_link_libraries(shoal_cluster PUBLIC shoal::linalg MPI::MPI_CXX HDF5::HDF5 PRIVATE fmt::fmt Threads::Threads
-                      nlohmann_json::nlohmann_json PkgConfig::OpenBLAS PkgConfig::LAPACKE)
+target_link_libraries(shoal_cluster PUBLIC shoal::linalg $<BUILD_INTERFACE:MPI::MPI_CXX> $<BUILD_INTERFACE:HDF5::HDF5>
+                      PRIVATE fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
+                              PkgConfig::OpenBLAS PkgConfig::LAPACKE)
 if(SHOAL_CUDA)
   target_link_libraries(shoal_cluster PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
 endif()

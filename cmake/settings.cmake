@@ -7,6 +7,7 @@ endif()
 option(SHOAL_CUDA "Build the CUDA back end" ${cuda_found})
 option(SHOAL_CLUSTER "Build shoal::cluster and the shoal program, which need MPI and HDF5" ON)
 option(SHOAL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHOAL_INSTALL "Make the rules for installing and packaging" ON)
 option(SHOAL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${SHOAL_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+include_directories(include src) # only include/ reaches the targets of other projects
+add_compile_options($<$<CONFIG:>:-O3>) # inside a project that names no build type
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wno-missing-field-initializers>")
 
 if(SHOAL_CUDA)
@@ -51,6 +54,5 @@ function(shoal_add_sources target)
     endif()
     target_sources(${target} PRIVATE ${sources})
   endforeach()
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 endfunction()

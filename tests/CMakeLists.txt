@@ -33,6 +33,10 @@ if(SHOAL_CUDA)
 endif()
 shoal_add_tests(shoal-linalg-tests)
 
+if(SHOAL_INSTALL AND SHOAL_CLUSTER)
+  add_test(NAME installed-package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/package.sh ${PROJECT_BINARY_DIR})
+endif()
+
 if(SHOAL_CLUSTER)
   file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
   foreach(program ${programs})
