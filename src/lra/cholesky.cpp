@@ -57,11 +57,23 @@ class Cholesky {
     draw(&round_.get()->outcome.now);
     site_.agree(candidates_.get(), candidate_count(columns()));
     factor_block(candidates_.get(), candidate_count(columns()), false);
-    const Outcome outcome = site_.download(&round_.get()->outcome, 1).front();
+    Outcome outcome = site_.download(&round_.get()->outcome, 1).front();
+    if (scrapes_the_floor(outcome)) outcome.count = 0;
     factor_.broken = outcome.broken != 0;
     if (factor_.broken || settles(outcome) || outcome.count == 0) return false;
     append_rows(std::span(outcome.pivots).first(outcome.count));
     return true;
+  }
+
+  /// Below this fraction of the largest diagonal entry at the start, there are only rounding errors.
+  [[nodiscard]] double floor() const {
+    return std::ldexp(512 * resolution<V>, is_extended<V> ? 0 : 4 * pivoting_.failures);
+  }
+
+  /// Just above the floor, a round finds few pivots. They are better left to the deflation that must follow anyway.
+  [[nodiscard]] bool scrapes_the_floor(const Outcome& outcome) const {
+    const double least = floor() * outcome.at_start.largest;
+    return !is_extended<V> && rule_.allowed < least && outcome.now.largest < 16 * least;
   }
 
   /// Whether the rule chooses a rank among the pivots so far.
@@ -97,7 +109,7 @@ class Cholesky {
     update<V>(engine_, {gram_.block(candidates, count), columns, columns, block});
     const PivotRule rule{.most = static_cast<int>(std::min<Index>(most_pivots<V>, rule_.most - rank())),
                          .given = given,
-                         .floor = std::ldexp(512 * resolution<V>, is_extended<V> ? 0 : 4 * pivoting_.failures),
+                         .floor = floor(),
                          .jitter = pivoting_.failures == 0 ? 0.25 : 0.9,
                          .random = next_stream()};
     run_on(engine_, FactorProblem<V>{block, candidates, remaining_.data, rule, round_.get()});
