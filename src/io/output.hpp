@@ -63,6 +63,9 @@ class Output {
   /// Collective. Refuses the partial file as damaged, unless it may be overwritten.
   void reject_partial(const std::string& damage) const;
 
+  /// Whether `add` or `resume` has made the partial file this run's own.
+  [[nodiscard]] bool started() const { return writer_.has_value(); }
+
   /// After `add` or `resume`.
   [[nodiscard]] ResultWriter& writer() { return *writer_; }
 
