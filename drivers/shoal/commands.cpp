@@ -11,7 +11,7 @@ namespace {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
-  for (const auto& group : {batch_commands(), tool_commands(), service_commands()}) {
+  for (const auto& group : {batch_commands(), {lra_command()}, tool_commands(), service_commands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
   return commands;

@@ -22,6 +22,8 @@ struct Command {
 
 std::vector<Command> batch_commands();
 
+Command lra_command();
+
 /// A Parser. A line that asks for help or the version gives a job of kind `launch` that prints it.
 Job parse(Invocation invocation);
 

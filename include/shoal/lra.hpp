@@ -87,6 +87,16 @@ template <LraScalar T>
 LraResult<LraValue<T>> lra(Context& context, const PanelStream<T>& panel, const LraOptions& options = {},
                            Communicator& ranks = single_process());
 
+/// Takes a packed piece in the context's memory, which belongs to the panel's rows (columns, for Select::rows) from
+/// `first` on.
+template <Scalar T>
+using PieceSink = std::function<void(Index first, MatrixBatch<const T> piece)>;
+
+/// Gives `sink` the panel's part of the chosen columns or rows.
+template <LraScalar T>
+void lra_skeleton(Context& context, const PanelStream<T>& panel, const LraResult<LraValue<T>>& result,
+                  const PieceSink<LraValue<T>>& sink, const LraOptions& options = {});
+
 /// The part of U diag(S) Vh that every rank holds.
 template <Scalar T>
 struct LraSvd {
@@ -95,11 +105,8 @@ struct LraSvd {
   Buffer<T> storage;           ///< of `shared`, in the context's memory
 };
 
-/// Takes the panel's rows of U from row `first` on (its columns of Vh, for Select::rows), in the context's memory.
-template <Scalar T>
-using PieceSink = std::function<void(Index first, MatrixBatch<const T> piece)>;
-
-/// The singular value decomposition of the approximation that lra() gave for this panel and these options.
+/// The singular value decomposition of the approximation that lra() gave for this panel and these options. `sink`
+/// takes the panel's rows of U, or its columns of Vh. The call is collective.
 template <LraScalar T>
 LraSvd<LraValue<T>> lra_svd(Context& context, const PanelStream<T>& panel, const LraResult<LraValue<T>>& result,
                             const PieceSink<LraValue<T>>& sink, const LraOptions& options = {},

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace shoal::lowrank {
 namespace {
 
@@ -23,6 +25,13 @@ void require_matrix(const Arguments& check, const Operand& matrix, Index rows, I
 
 void require_scheme(const Arguments& check, Int8Scheme scheme) {
   require_known(check, "int8 scheme", scheme, Int8Scheme::crt);
+}
+
+void require_pieces(const Arguments& check, const std::vector<Index>& indices, Index columns, bool has_sink) {
+  if (!std::ranges::all_of(indices, [&](Index j) { return j >= 0 && j < columns; })) {
+    check.refuse(Status::pivot_out_of_range, "an index lies outside the matrix");
+  }
+  if (!has_sink) check.refuse(Status::null_pointer, "there is no function to take the pieces");
 }
 
 void require_options(const Arguments& check, const LraOptions& options) {

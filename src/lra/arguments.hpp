@@ -11,6 +11,9 @@ void require_matrix(const Arguments& check, const Operand& matrix, Index rows, I
 
 void require_scheme(const Arguments& check, Int8Scheme scheme);
 
+/// For the calls that hand out pieces of an earlier result.
+void require_pieces(const Arguments& check, const std::vector<Index>& indices, Index columns, bool has_sink);
+
 /// Refuses options that are out of range, or that contradict each other.
 void require_options(const Arguments& check, const LraOptions& options);
 

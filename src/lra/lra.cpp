@@ -59,6 +59,27 @@ LraResult<LraValue<T>> lra(Context& context, const PanelStream<T>& panel, const 
   return approximate<T>(context, panel, options, ranks);
 }
 
+template <LraScalar T>
+void lra_skeleton(Context& context, const PanelStream<T>& panel, const LraResult<LraValue<T>>& result,
+                  const PieceSink<LraValue<T>>& sink, const LraOptions& options) {
+  using V = lowrank::Working<T>;
+  const Arguments check(context, "lra_skeleton");
+  lowrank::require_options(check, options);
+  const lowrank::Site site(context, single_process(), options.memory);
+  const lowrank::Source<V> source = lowrank::source_of(site, panel, options.select);
+  lowrank::require_pieces(check, result.indices, source.cols(), static_cast<bool>(sink));
+  const Index k = std::ssize(result.indices);
+  const Buffer<Index> indices = site.upload(result.indices);
+  source.for_each_batch(2 * k * Index{sizeof(V)}, [&](Index first, lowrank::View<const V> batch) {
+    lowrank::Matrix<V> piece = gather(site.engine(), batch.pick_cols(indices.get(), k));
+    sink(first, lowrank::deliver<LraValue<T>>(site.engine(), std::move(piece), options.select).view);
+  });
+}
+
+#define SHOAL_SKELETON(T)                                                                                          \
+  void lra_skeleton(Context&, const PanelStream<T>&, const LraResult<LraValue<T>>&, const PieceSink<LraValue<T>>&, \
+                    const LraOptions&)
+SHOAL_INSTANTIATE_DATA(SHOAL_SKELETON);
 #define SHOAL_RESIDENT(T) \
   LraResult<LraValue<T>> lra<T>(Context&, MatrixBatch<const T>, const LraOptions&, Communicator&)
 SHOAL_INSTANTIATE_DATA(SHOAL_RESIDENT);

@@ -64,7 +64,7 @@ struct PivotRule {
 constexpr Index candidate_count(Index columns) { return std::min<Index>(most_candidates, columns + 1); }
 
 /// Draws candidate_count(n) columns: the largest, and from each of the strata that partition the columns one in
-/// proportion to the remaining diagonal. Candidates may repeat, or be pivots already.
+/// proportion to the square of its remaining diagonal entry. Candidates may repeat, or be pivots already.
 template <class R>
 void draw_candidates(Engine& engine, View<const R> remaining, RandomStream random, Index* candidates,
                      DiagonalSummary* summary);

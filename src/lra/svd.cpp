@@ -110,10 +110,7 @@ LraSvd<LraValue<T>> lra_svd(Context& context, const PanelStream<T>& panel, const
   const Index k = std::ssize(result.indices);
   const auto x = options.select == Select::rows ? result.x.transposed() : result.x;
   lowrank::require_matrix(check, {"X", x}, k, source.cols());
-  if (!std::ranges::all_of(result.indices, [&](Index j) { return j >= 0 && j < source.cols(); })) {
-    check.refuse(Status::pivot_out_of_range, "an index lies outside the matrix");
-  }
-  if (!sink) check.refuse(Status::null_pointer, "there is no function to take the pieces");
+  lowrank::require_pieces(check, result.indices, source.cols(), static_cast<bool>(sink));
 
   lowrank::Matrix<V> vh(engine, k, source.cols());
   std::vector<double> values;

@@ -43,7 +43,7 @@ struct Draw {
   }
 
   /// Each run of `strata` columns is dealt to the strata from a random start. The least of exponential waiting times,
-  /// whose rates are the diagonal entries, picks a column in proportion to its entry.
+  /// whose rates are the entries' squares, picks a column in proportion to that square.
   SHOAL_PORTABLE void sample(Team team, Index stratum) const {
     const auto strata = static_cast<unsigned>(candidate_count(columns) - 1);
     Winner mine;
@@ -51,7 +51,7 @@ struct Draw {
       const auto start = static_cast<unsigned>(random.bits(columns + run) >> 40);
       const Index j = run * strata + (static_cast<unsigned>(stratum) + start) % strata;
       if (j >= columns) continue;
-      const double wait = -std::log(random.uniform(j));
+      const double wait = std::sqrt(-std::log(random.uniform(j)));
       mine.offer(static_cast<double>(remaining[j]) / wait, j);
     }
     const Winner winner = mine.of(team);
