@@ -10,15 +10,19 @@ namespace shoal::cuda {
 __device__ __forceinline__ int leading_bits(double x) { return __double2hiint(x) & 0x7fffffff; }
 __device__ __forceinline__ int leading_bits(float x) { return __float_as_int(x) & 0x7fffffff; }
 
-/// The normal power of two that brings x nearest to [1, 2).
+/// All bits but the sign.
+__device__ __forceinline__ long long magnitude_bits(double x) { return __double_as_longlong(x) & 0x7fffffffffffffff; }
+__device__ __forceinline__ int magnitude_bits(float x) { return leading_bits(x); }
+
+/// The power of two that brings x nearest to [1, 2), of those that are normal and have a normal reciprocal.
 template <class V>
 __device__ __forceinline__ Real<V> unit_scale(V x) {
   int bits = leading_bits(real_part(x));
   if constexpr (is_complex<V>) bits = max(bits, leading_bits(x.im));
   if constexpr (std::is_same_v<Real<V>, double>) {
-    return __hiloint2double(max(0x7fe00000 - (bits & 0x7ff00000), 0x00100000), 0);
+    return __hiloint2double(0x7fe00000 - min(max(bits & 0x7ff00000, 0x00100000), 0x7fd00000), 0);
   } else {
-    return __int_as_float(max(0x7f000000 - (bits & 0x7f800000), 0x00800000));
+    return __int_as_float(0x7f000000 - min(max(bits & 0x7f800000, 0x00800000), 0x7e800000));
   }
 }
 
@@ -37,6 +41,27 @@ __device__ __forceinline__ float reciprocal(float x) {
 template <class R>
 __device__ __forceinline__ Complex<R> reciprocal(Complex<R> z) {
   return conjugate(z) * reciprocal(squared_modulus(z));
+}
+
+/// |x| to 12 digits or to float's own, without branches: for norms, where hypot would cost as much as the elimination.
+template <class V>
+__device__ __forceinline__ Real<V> quick_modulus(V x) {
+  using R = Real<V>;
+  if constexpr (!is_complex<V>) {
+    return std::fabs(x);
+  } else {
+    constexpr R least = std::numeric_limits<R>::min();
+    const R scale = unit_scale(x);
+    const V scaled = x * scale;
+    const R square = std::fma(scaled.re, scaled.re, std::fma(scaled.im, scaled.im, least));
+    if constexpr (std::is_same_v<R, double>) {
+      const double guess = rough_reciprocal_root(square);
+      const double root = square * guess;
+      return fma(fma(-root, root, square), 0.5 * guess, root) * __hiloint2double(0x7fe00000 - __double2hiint(scale), 0);
+    } else {
+      return square * rsqrtf(square) * __int_as_float(0x7f000000 - __float_as_int(scale));
+    }
+  }
 }
 
 /// Every quotient by zero or by a non-finite value is NaN.

@@ -32,17 +32,22 @@ struct StripTile {
     }
   }
 
-  __device__ __forceinline__ static StripTile load(const V* corner, int pitch) {
+  /// Where row i of a left operand is stored, among 16: in the order in which the tensor cores take the rows.
+  __device__ static int operand_slot(int i) { return (i & 8) | (i & 3) << 1 | (i >> 2 & 1); }
+
+  template <class Stored>
+  __device__ __forceinline__ static StripTile load(const Stored* corner, int pitch) {
     StripTile tile;
-    tile.for_each([=](V& x, int s, int h) { x = corner[row(s) + column(h) * pitch]; });
+    tile.for_each([=](V& x, int s, int h) { x = V(corner[row(s) + column(h) * pitch]); });
     return tile;
   }
 
-  __device__ __forceinline__ void store(V* corner, int pitch) {
-    for_each([=](V& x, int s, int h) { corner[row(s) + column(h) * pitch] = x; });
+  template <class Stored>
+  __device__ __forceinline__ void store(Stored* corner, int pitch) {
+    for_each([=](V& x, int s, int h) { corner[row(s) + column(h) * pitch] = Stored(x); });
   }
 
-  /// Adds M X, where m(i, k) is an element of the 16 x 16 matrix M.
+  /// Adds M X, where m(operand_slot(i), k) is the element (i, k) of the 16 x 16 matrix M.
   template <class Matrix>
   __device__ __forceinline__ void add_product(Matrix m, const StripTile& x) {
     const int g = lane_in_warp() / 4;
@@ -50,20 +55,21 @@ struct StripTile {
     for (int s = 0; s < rows_per_lane; ++s) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        const V factor = m(g / 2 + 4 * (g % 2) + 8 * half, row(s));
+        const V factor = m(g + 8 * half, row(s));
         add_fragment(at[2 * half], at[2 * half + 1], x.at[s], factor);
       }
     }
   }
 
-  /// Replaces the tile by M^-1 times it, by substitution. m(s, k) is the element (row(s), k) of the triangular M.
+  /// Replaces the tile by M^-1 times it, by substitution. m(s, k) is the element (row(s), k) of the triangular M,
+  /// whose rows from `height` on are zero.
   template <bool lower, bool unit, class Matrix>
-  __device__ __forceinline__ void substitute(Matrix m) {
+  __device__ __forceinline__ void substitute(Matrix m, int height = strip_width) {
 #pragma unroll
     for (int block = 0; block < rows_per_lane; ++block) {
       const int own = lower ? block : rows_per_lane - 1 - block;
       Divisor<V> diagonal;
-      if constexpr (!unit) diagonal = Divisor<V>(m(own, row(own)));
+      if constexpr (!unit) diagonal = Divisor<V>(row(own) < height ? m(own, row(own)) : V(1));
       const auto solved = [&](int h) { return unit ? at[own][h] : diagonal.divide(at[own][h]); };
 #pragma unroll
       for (int step = 0; step < 4; ++step) {
@@ -73,10 +79,10 @@ struct StripTile {
         const V right = shuffle(solved(1), owner, 4);
 #pragma unroll
         for (int s = lower ? own : 0; s < (lower ? rows_per_lane : own + 1); ++s) {
-          if (s == own && (lower ? row(s) <= k : row(s) >= k)) continue;
-          const V factor = -m(s, k);
-          at[s][0] = multiply_add(factor, left, at[s][0]);
-          at[s][1] = multiply_add(factor, right, at[s][1]);
+          if (s == own && step == 3) continue;
+          const V factor = s != own || (lower ? row(s) > k : row(s) < k) ? m(s, k) : V(0);
+          at[s][0] = multiply_add(-factor, left, at[s][0]);
+          at[s][1] = multiply_add(-factor, right, at[s][1]);
         }
       }
       at[own][0] = solved(0);

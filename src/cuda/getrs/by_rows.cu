@@ -1,134 +1,111 @@
-// The kernel for a few right-hand sides: each group of lanes streams one matrix's factors, a tile at a time.
-#include <bit>
-
+// The kernel for a few right-hand sides: a block streams one matrix's factors, a tile to a warp.
 #include "core/instantiate.hpp"
 #include "cuda/getrs/row_sweeps.cuh"
 
 namespace shoal::cuda {
 namespace {
 
-/// Copies tiles from global memory, as they lie there, into one buffer. A matrix of one tile is copied once.
+constexpr int most_warps = 16;
+constexpr int tile_pitch = warp_size + 1;
+constexpr int tile_size = warp_size * tile_pitch;
+
+/// Copies tiles from global memory, as they lie there, into a warp's buffer.
 template <class T>
 class StreamedTiles {
  public:
   using V = Value<T>;
 
-  __device__ StreamedTiles(const MatrixBatch<const T>& batch, Index b, LaneGroup group, V* buffer)
+  __device__ StreamedTiles(const MatrixBatch<const T>& batch, Index b, V* buffer)
       : matrix_(corner_of(batch, b)),
         ld_(batch.ld),
         n_(static_cast<int>(batch.rows)),
         row_order_(batch.order == Order::row),
-        group_(group),
-        buffer_(buffer) {
-    if (is_one_tile()) start_copy(0, 0, TilePart::whole);
+        buffer_(buffer) {}
+
+  /// The next fetch must be of this tile.
+  __device__ __forceinline__ void prefetch(int row, int col, TilePart part) {
+    const int lane = lane_in_warp();
+    const int minor = (row_order_ ? col : row) + lane;
+    const int major = row_order_ ? row : col;
+    const int lines = minor < n_ ? min(warp_size, n_ - major) : 0;
+    const bool from_diagonal = part == (row_order_ ? TilePart::lower : TilePart::upper);
+    const unsigned in_matrix = lines == warp_size ? ~0U : (1U << lines) - 1;
+    const unsigned wanted = in_matrix & (part == TilePart::whole ? ~0U : from_diagonal ? ~0U << lane : ~(~1U << lane));
+    const T* from = matrix_ + major * ld_ + minor;
+    __syncwarp();
+#pragma unroll
+    for (int line = 0; line < warp_size; ++line, from += ld_) {
+      if ((wanted >> line & 1U) != 0) copy_async<sizeof(V)>(buffer_ + line * tile_pitch + lane, from);
+    }
+    commit_copies();
+    coming_ = true;
   }
 
-  __device__ TileRef<V> fetch(int row, int col, TilePart part) {
-    if (!is_one_tile()) {
-      __syncwarp();
-      start_copy(row, col, part);
-    }
+  __device__ __forceinline__ TileRef<V> fetch(int row, int col, TilePart part) {
+    if (!coming_) prefetch(row, col, part);
+    coming_ = false;
     await_copies();
     __syncwarp();
-    return {buffer_, row_order_ ? pitch() : 1, row_order_ ? 1 : pitch()};
+    return {buffer_, row_order_ ? tile_pitch : 1, row_order_ ? 1 : tile_pitch};
   }
 
  private:
-  __device__ bool is_one_tile() const { return n_ <= group_.size; }
-  __device__ int pitch() const { return group_.size + 1; }
-
-  __device__ void start_copy(int row, int col, TilePart part) {
-    const int minor = (row_order_ ? col : row) + group_.lane;
-    const int major = row_order_ ? row : col;
-    const int lines = minor < n_ ? min(group_.size, n_ - major) : 0;
-    const bool from_diagonal = part == (row_order_ ? TilePart::lower : TilePart::upper);
-    const int first = from_diagonal ? group_.lane : 0;
-    const int last = part == TilePart::whole || from_diagonal ? lines : min(lines, group_.lane + 1);
-    const T* from = matrix_ + major * ld_ + minor;
-    for (int base = 0; base < group_.size; base += 4) {
-#pragma unroll
-      for (int line = base; line < base + 4; ++line, from += ld_) {
-        if (line >= first && line < last) copy_async<sizeof(V)>(buffer_ + line * pitch() + group_.lane, from);
-      }
-    }
-    commit_copies();
-  }
-
   const T* matrix_;
   Index ld_;
   int n_;
   bool row_order_;
-  LaneGroup group_;
   V* buffer_;
+  bool coming_ = false;
 };
 
-struct Plan {
-  int group_size;
-  int groups;     ///< in a block
-  int side_rows;  ///< n, rounded up to keep what follows aligned
-  Index columns;  ///< for one group
-  Index parts;    ///< groups for one matrix
-};
+constexpr int scratch_rows(int n, int warps) {
+  return static_cast<int>(round_up(n, 4)) + (warps > 1 ? warps * warp_size : 0);
+}
 
 template <class T, int width>
-__global__ void __launch_bounds__(128, sizeof(T) * width <= 16 ? 8 : 5)
-    by_rows_kernel(const Substitution<T> task, const Plan plan) {
+__global__ void __launch_bounds__(most_warps* warp_size) by_rows_kernel(const __grid_constant__ Substitution<T> task) {
   using V = Value<T>;
   const int n = static_cast<int>(task.m.rows);
-  const LaneGroup group{static_cast<int>(threadIdx.x) & (plan.group_size - 1), plan.group_size};
-  const int slot = static_cast<int>(threadIdx.x) >> (__ffs(plan.group_size) - 1);
-  const Index item = Index{blockIdx.x} * plan.groups + slot;
-  const bool live = item < task.x.count * plan.parts;
-  if (!__any_sync(whole_warp, live)) return;
-  Index b = live ? item : 0;
-  Index first = 0;
-  if (plan.parts > 1) {
-    first = b % plan.parts * plan.columns;
-    b /= plan.parts;
-  }
-
+  const Index b = blockIdx.x;
+  const Crew crew{warp_in_block(), warps_in_block()};
   auto* scratch = shared_memory<SideRow<V, width>>();
-  auto* buffers = reinterpret_cast<V*>(scratch + plan.groups * plan.side_rows);
-  const int buffer_size = group.size * (group.size + 1);
-  int* positions = reinterpret_cast<int*>(buffers + plan.groups * buffer_size) + slot * plan.side_rows;
-  StreamedTiles<T> tiles(task.m, b, group, buffers + slot * buffer_size);
+  auto* buffers = reinterpret_cast<V*>(scratch + scratch_rows(n, crew.warps));
+  auto* sources = reinterpret_cast<int*>(buffers + crew.warps * tile_size);
+  StreamedTiles<T> tiles(task.m, b, buffers + crew.warp * tile_size);
+  if (crew.warps == 1 && task.sweeps.lower) tiles.prefetch(0, 0, TilePart::lower);
 
   bool possible = true;
   if (task.sweeps.interchange != Interchange::none) {
-    for (int i = group.lane; i < n; i += group.size) {
-      positions[i] =
-          task.positions != nullptr ? task.positions[b * n + i] : trace_row(task.pivots.vector(b), n, i, possible);
-    }
+    possible = tabulate_interchanges(
+        task.pivots.vector(b), n, Interchange::before, crew.rank(), crew.size(), [&] { crew.sync(); },
+        reinterpret_cast<int*>(scratch), sources);
   }
-  const Sides<T> sides{matrix_of(task.b, b), matrix_of(task.x, b), live ? task.x.cols : 0};
-  std::int32_t troubles = possible ? 0 : trouble::input;
-  for (Index column = 0; column < plan.columns; column += width) {
-    troubles |=
-        solve_by_rows(group, tiles, n, task.sweeps, positions, sides, first + column, scratch + slot * plan.side_rows);
-  }
-  if (troubles != 0 && live && task.troubles != nullptr) atomicOr(task.troubles + b, troubles);
+  const Sides<T> sides{matrix_of(task.b, b), matrix_of(task.x, b), task.x.cols};
+  const std::int32_t troubles = solve_by_rows(crew, tiles, n, task.sweeps, sources, sides, 0, scratch);
+  raise_troubles(task, b, troubles | (possible ? 0 : trouble::input));
 }
 
 template <class T, int width>
 void launch_by_rows(Engine& engine, const Substitution<T>& task) {
-  constexpr Index most_columns_per_group = 64;
   const auto n = static_cast<int>(task.m.rows);
-  const int group_size = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(n))), 4, warp_size);
-  const int threads = n > warp_size ? 32 : 128;
-  const Index columns = std::min(round_up(task.x.cols, width), most_columns_per_group);
-  const Plan plan{group_size, threads / group_size, static_cast<int>(round_up(n, 4)), columns,
-                  ceil_div(task.x.cols, columns)};
-  const std::size_t bytes_per_group =
-      plan.side_rows * (width * sizeof(T) + sizeof(int)) + group_size * (group_size + 1) * sizeof(T);
-  launch(engine, by_rows_kernel<T, width>,
-         {ceil_div(task.x.count * plan.parts, plan.groups), threads, plan.groups * bytes_per_group}, task, plan);
+  const auto bytes = [n](int warps) {
+    return (scratch_rows(n, warps) * width + warps * tile_size) * sizeof(T) + n * sizeof(int);
+  };
+  // As many warps as leave every matrix resident at once. Two would only take turns.
+  const Index resident = ceil_div(task.x.count, engine.multiprocessors());
+  int warps = std::min(most_warps, static_cast<int>(ceil_div(n, warp_size)));
+  while (warps > 1 && (static_cast<Index>(bytes(warps) + 1024) * resident > engine.shared_memory_per_block() ||
+                       warps * resident > most_warps))
+    --warps;
+  warps = warps == 2 && resident > 1 ? 1 : warps;
+  launch(engine, by_rows_kernel<T, width>, {task.x.count, warps * warp_size, bytes(warps)}, task);
 }
 
 }  // namespace
 
 template <Scalar T>
 void substitute_by_rows(Engine& engine, const Substitution<T>& task) {
-  return task.x.cols == 1 ? launch_by_rows<T, 1>(engine, task) : launch_by_rows<T, 4>(engine, task);
+  return task.x.cols == 1 ? launch_by_rows<T, 1>(engine, task) : launch_by_rows<T, few_right_hand_sides>(engine, task);
 }
 
 #define DECLARE(T) void substitute_by_rows(Engine&, const Substitution<T>&)

@@ -6,8 +6,6 @@
 namespace shoal::cuda {
 namespace {
 
-constexpr Index few_right_hand_sides = 4;
-constexpr Index tiny_order = 16;
 constexpr Index split_unit = 32;
 
 /// Solves one half, takes it out of the other by GEMM, and solves that.
@@ -36,18 +34,16 @@ void sweep_by_halves(Engine& engine, const Substitution<T>& task) {
 
 }  // namespace
 
-Index largest_direct_substitution(Index right_hand_sides, Index count) {
-  constexpr Index enough_to_fill_the_gpu = 512;
-  if (right_hand_sides > few_right_hand_sides) return largest_by_strips;
-  return count >= enough_to_fill_the_gpu ? largest_by_rows : largest_by_rows / 2;
+Index largest_direct_substitution(Index right_hand_sides) {
+  return right_hand_sides <= few_right_hand_sides ? largest_by_rows : largest_by_strips;
 }
 
 template <Scalar T>
 void substitute(Engine& engine, const Substitution<T>& task) {
   const Index n = task.m.rows;
-  if (n <= largest_direct_substitution(task.x.cols, task.x.count)) {
-    const bool by_rows = task.x.cols <= few_right_hand_sides || n <= tiny_order;
-    return by_rows ? substitute_by_rows(engine, task) : substitute_by_strips(engine, task);
+  if (n <= largest_in_tiles) return substitute_in_tiles(engine, task);
+  if (n <= largest_direct_substitution(task.x.cols)) {
+    return task.x.cols <= few_right_hand_sides ? substitute_by_rows(engine, task) : substitute_by_strips(engine, task);
   }
   for (const bool lower : {true, false}) {
     if (!(lower ? task.sweeps.lower : task.sweeps.upper)) continue;

@@ -37,24 +37,30 @@ struct Substitution {
   MatrixBatch<T> x;  ///< may be b
   Sweeps sweeps;
   std::int32_t* troubles = nullptr;
-  const std::int32_t* positions = nullptr;      ///< n for each matrix: where the interchanges take each row
-  VectorBatch<const std::int32_t> pivots = {};  ///< read instead when there are no positions
+  VectorBatch<const std::int32_t> pivots = {};
 };
 
-/// The largest orders that the two kernels take.
-inline constexpr Index largest_by_rows = 256;
-inline constexpr Index largest_by_strips = 128;
+inline constexpr int few_right_hand_sides = 4;
 
-/// A lane for each row: for a few right-hand sides, or tiny matrices.
+/// The largest orders that the kernels take.
+inline constexpr int largest_in_tiles = 32;
+inline constexpr int largest_by_rows = 1024;
+inline constexpr int largest_by_strips = 128;
+
+/// Part of a warp for each matrix.
+template <Scalar T>
+void substitute_in_tiles(Engine& engine, const Substitution<T>& task);
+
+/// A block for each matrix, with few right-hand sides.
 template <Scalar T>
 void substitute_by_rows(Engine& engine, const Substitution<T>& task);
 
-/// A warp for each 16 right-hand sides, on the tensor cores. It needs `positions` for interchanges.
+/// A warp for each 16 right-hand sides, on the tensor cores.
 template <Scalar T>
 void substitute_by_strips(Engine& engine, const Substitution<T>& task);
 
 /// The order up to which one kernel does the whole substitution.
-Index largest_direct_substitution(Index right_hand_sides, Index count);
+Index largest_direct_substitution(Index right_hand_sides);
 
 /// Any order, by halving. Above largest_direct_substitution, x must be b, with no interchanges or conjugation.
 template <Scalar T>

@@ -10,11 +10,24 @@ namespace {
 
 constexpr Index most_fused_right_hand_sides = 4;
 
+/// Above this, too few blocks share a multiprocessor to hide the substitution, and a second pass over memory costs
+/// less.
+template <Scalar T>
+constexpr Index largest_fused = sizeof(T) == 16  ? 48
+                                : sizeof(T) == 8 ? 80
+                                                 : 112;
+
+/// Above this, the part of the matrices that shared memory has no room for outgrows L2.
+template <Scalar T>
+constexpr Index largest_resident = sizeof(T) == 16  ? 144
+                                   : sizeof(T) == 8 ? 192
+                                                    : largest_in_block;
+
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate(Engine& engine, const Elimination<T>& task) {
   const Index n = task.a.rows;
   if (n <= largest_in_registers) return eliminate_in_registers<method, Arithmetic>(engine, task);
-  if (n <= (is_complex<T> ? 128 : 192)) return eliminate_in_block<method>(engine, task);
+  if (n <= largest_resident<Arithmetic>) return eliminate_in_block<method, Arithmetic>(engine, task);
   eliminate_by_halves<method, Arithmetic>(engine, task);
 }
 
@@ -53,7 +66,7 @@ void run(Engine& engine, const GetrfProblem<T>& problem) {
 template <Scalar T>
 void run(Engine& engine, const SolveProblem<T>& problem) {
   const Index sides = problem.b.cols;
-  if (sides == 0 || sides > most_fused_right_hand_sides || !fits_in_block<T>(engine, problem.a.rows)) {
+  if (sides == 0 || sides > most_fused_right_hand_sides || problem.a.rows > largest_fused<T>) {
     return solve_in_two_steps(engine, problem);
   }
   eliminate<Method::lu, T, T>(engine, {problem.a, problem.x, {problem.info}, {}, problem.b, problem.op});

@@ -39,13 +39,9 @@ inline constexpr Index largest_in_block = 256;
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_registers(Engine& engine, const Elimination<T>& task);
 
-/// A thread block for each matrix, which stays in shared memory as far as it fits. The arithmetic is double.
-template <Method method, Scalar T>
+/// A thread block for each matrix, which stays in shared memory as far as it fits. To solve, all must.
+template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_block(Engine& engine, const Elimination<T>& task);
-
-/// Whether all of it fits, as a fused solve needs.
-template <Scalar T>
-bool fits_in_block(const Engine& engine, Index n);
 
 /// Halves the columns down to narrow panels, with GEMM for the updates. It does not solve.
 template <Method method, Scalar Arithmetic, Scalar T>

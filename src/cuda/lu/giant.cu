@@ -6,7 +6,7 @@
 #include "core/matrix_ref.hpp"
 #include "cuda/common/cublas.hpp"
 #include "cuda/common/launch.cuh"
-#include "cuda/getrs/interchanges.cuh"
+#include "cuda/getrs/permutation.hpp"
 
 namespace shoal::cuda {
 namespace {
@@ -27,13 +27,10 @@ __global__ void record_kernel(const Tableau<T> tableau, Index b, const std::int6
 
 /// Writes the ones of P into matrices of zeros.
 template <class T>
-__global__ void permutation_matrix_kernel(const VectorBatch<std::int32_t> pivots, const MatrixBatch<T> x) {
+__global__ void permutation_matrix_kernel(const std::int32_t* sources, const MatrixBatch<T> x) {
   const Index element = Index{blockIdx.x} * blockDim.x + threadIdx.x;
   if (element >= x.count * x.rows) return;
-  const Index b = element / x.rows;
-  const auto j = static_cast<int>(element % x.rows);
-  bool possible = true;
-  matrix_of(x, b).set(trace_row(pivots.vector(b), static_cast<int>(x.rows), j, possible), j, Value<T>(1));
+  matrix_of(x, element / x.rows).set(element % x.rows, sources[element], Value<T>(1));
 }
 
 }  // namespace
@@ -67,7 +64,9 @@ void factor_giants(Engine& engine, const Tableau<T>& tableau) {
 template <Scalar T>
 void invert_giants(Engine& engine, const Tableau<T>& factors, MatrixBatch<T> x) {
   check(cudaMemsetAsync(x.data, 0, x.count * x.stride * sizeof(T), engine.stream()), "cudaMemsetAsync");
-  launch(engine, permutation_matrix_kernel<T>, {ceil_div(x.count * x.rows, block_size), block_size}, factors.pivots, x);
+  tabulate(engine, factors.pivots, x.count, Interchange::before, factors.positions, nullptr);
+  launch(engine, permutation_matrix_kernel<T>, {ceil_div(x.count * x.rows, block_size), block_size}, factors.positions,
+         x);
   substitute<T>(engine, {factors.a, x, x, Sweeps{}});
 }
 

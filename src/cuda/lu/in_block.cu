@@ -28,7 +28,7 @@ struct Layout {
   int ahead = 0;  ///< how many matrices later the one comes that is fetched to L2 meanwhile
 
   __host__ __device__ int pitch() const { return strip_pitch(padded); }
-  __host__ __device__ int multiplier_pitch() const { return padded + (is_complex<V> ? 2 : 4); }
+  __host__ __device__ int multiplier_pitch() const { return padded + (sizeof(V) == 16 ? 2 : sizeof(V) == 8 ? 4 : 8); }
   __host__ __device__ int shared_values() const {
     return (padded - spilled) * pitch() + strip_width * multiplier_pitch();
   }
@@ -44,34 +44,38 @@ Layout<V> plan_layout(const Engine& engine, Index n) {
   return layout;
 }
 
-template <Method method, class T>
+/// V is the type in which the matrix is kept and its panels are eliminated. Updates are in double.
+template <Method method, class T, class V>
 class BlockElimination {
  public:
-  using V = Value<Wide<T>>;
-  using Tile = StripTile<V>;
+  using Tile = StripTile<Wide<V>>;
   using Search = BlockSearch<V, strip_width>;
 
   __device__ BlockElimination(const Elimination<T>& task, const Layout<V>& layout, Index b)
       : task_(task), layout_(layout), b_(b), n_(static_cast<int>(task.a.rows)) {}
 
   __device__ __forceinline__ void run(typename Search::Shared& search_memory) {
+    Search search(&search_memory, panel_warps());
     read();
     __syncthreads();
     if constexpr (method == Method::gauss_jordan) {
       tally_.norm_a = largest_column_norm();
       __syncthreads();
     }
-    PanelRow<V, strip_width> row;
-    row.position = thread_ < n_ ? thread_ : no_position;
-    Search search{&search_memory, (layout_.padded + warp_size - 1) / warp_size};
+    Row rows[1];
+    rows[0].position = thread_ < n_ ? thread_ : no_position;
     for (int first = 0; first < n_; first += strip_width) {
       if (first + strip_width >= n_) prefetch_next();
-      if (warp_in_block() < search.warps) eliminate_panel(row, first, search);
+      if (warp_in_block() < panel_warps()) eliminate(rows, first, search);
       __syncthreads();
       update(first);
       __syncthreads();
     }
-    if (thread_ < n_) record_pivot(row);
+    if (thread_ < n_) {
+      record_pivot(rows[0]);
+    } else if (thread_ < layout_.padded) {
+      pivot_rows_[thread_] = positions_[thread_] = static_cast<RowNumber>(thread_);
+    }
     __syncthreads();
     if constexpr (method == Method::gauss_jordan) tally_.norm_x = largest_column_norm();
     method == Method::lu&& task_.solves() ? solve() : write();
@@ -80,16 +84,12 @@ class BlockElimination {
   }
 
  private:
-  /// Columns are adjacent within each strip.
-  __device__ V* column(int j) const {
-    if (j < layout_.spilled) return layout_.workspace + (Index{blockIdx.x} * layout_.spilled + j) * layout_.pitch();
-    return multipliers_ + strip_width * layout_.multiplier_pitch() + (j - layout_.spilled) * layout_.pitch();
-  }
+  using Row = PanelRow<V, strip_width>;
 
-  /// The rows of each tile are stored in the order in which the tensor cores take them, to avoid bank conflicts.
-  __device__ V& multiplier(int tile, int i, int k) const {
-    return multipliers_[tile + ((i & 8) | (i & 3) << 1 | (i >> 2 & 1)) + k * layout_.multiplier_pitch()];
-  }
+  __device__ int panel_warps() const { return (layout_.padded + warp_size - 1) / warp_size; }
+
+  /// Columns are adjacent within each strip.
+  __device__ V* column(int j) const { return (j < layout_.spilled ? spilled_ : resident_) + j * layout_.pitch(); }
 
   /// Calls visit(minor, major) for this thread's runs of 16 lines, with adjacent threads adjacent in memory.
   template <class Visit>
@@ -132,11 +132,15 @@ class BlockElimination {
     for_each_run([&](int minor, int major) {
       if (minor >= n_) return;
       Value<T> values[strip_width];
+      const auto source_column = [&](int j) { return column(method == Method::lu ? j : positions_[j]); };
+      if (row_order) {
+        const V* from = source_column(minor);
 #pragma unroll
-      for (int e = 0; e < strip_width; ++e) {
-        const int line = min(major + e, n_ - 1);
-        const int j = row_order ? minor : line;
-        values[e] = Value<T>(column(method == Method::lu ? j : positions_[j])[pivot_rows_[row_order ? line : minor]]);
+        for (int e = 0; e < strip_width; ++e) values[e] = Value<T>(from[pivot_rows_[major + e]]);
+      } else {
+        const int row = pivot_rows_[minor];
+#pragma unroll
+        for (int e = 0; e < strip_width; ++e) values[e] = Value<T>(source_column(major + e)[row]);
       }
       T* to = corner_of(task_.result, b_) + major * task_.result.ld + minor;
 #pragma unroll
@@ -147,11 +151,11 @@ class BlockElimination {
     tally_.note_result(watch.all_finite());
   }
 
-  __device__ __forceinline__ double largest_column_norm() const {
-    double largest = 0;
+  __device__ __forceinline__ Real<V> largest_column_norm() const {
+    Real<V> largest = 0;
     for (int first = warp_in_block() * 8; first < n_; first += warps_in_block() * 8) {
       const V* values = column(first + Tile::column(0));
-      double sum = 0;
+      Real<V> sum = 0;
       for (int tile = 0; tile < n_; tile += strip_width) {
 #pragma unroll
         for (int s = 0; s < Tile::rows_per_lane; ++s) sum += quick_modulus(values[tile + Tile::row(s)]);
@@ -162,22 +166,25 @@ class BlockElimination {
   }
 
   /// Leaves in `multipliers_` what each row adds of each pivot row.
-  __device__ __forceinline__ void eliminate_panel(PanelRow<V, strip_width>& row, int first, Search& search) const {
+  __device__ __forceinline__ void eliminate(Row (&rows)[1], int first, Search& search) const {
+    Row& row = rows[0];
     const int columns = min(strip_width, n_ - first);
-    const bool stored = thread_ < layout_.padded;
-    V* own = column(first) + thread_;
+    const int pitch = layout_.pitch();
+    V* own = column(first) + min(thread_, layout_.padded - 1);  // a thread beyond the padding has no part in the result
 #pragma unroll
-    for (int j = 0; j < strip_width; ++j) row.entry[j] = stored ? own[j * layout_.pitch()] : V(0);
-    row.template eliminate<method>(first, columns, search);
-    if (!stored) return;
+    for (int j = 0; j < strip_width; ++j) row.entry[j] = own[j * pitch];
+    eliminate_panel<method>(rows, first, columns, search);
+    if (thread_ >= layout_.padded) return;
+    if constexpr (method == Method::gauss_jordan) row.align(columns);
     if (row.is_pivot(first, columns)) pivot_rows_[row.position] = static_cast<RowNumber>(thread_);
-    const int tile = thread_ & -strip_width;
+    V* multipliers = multipliers_ + (thread_ & -strip_width) + Tile::operand_slot(thread_);
     const bool below = row.position >= first + columns;
-    row.template for_each_result<method>(columns, [&](int k, V value) {
-      own[k * layout_.pitch()] = value;
-      multiplier(tile, thread_, k) = method == Method::gauss_jordan ? value : below ? -value : V(0);
-    });
-    for (int k = columns; k < strip_width; ++k) multiplier(tile, thread_, k) = V(0);
+#pragma unroll
+    for (int k = 0; k < strip_width; ++k) {
+      const V value = row.entry[k];
+      own[k * pitch] = value;
+      multipliers[k * layout_.multiplier_pitch()] = method == Method::gauss_jordan ? value : below ? -value : V(0);
+    }
   }
 
   /// Takes the panel's pivot rows out of a strip. LU leaves them there as rows of U; Gauss-Jordan leaves zeros.
@@ -188,13 +195,14 @@ class BlockElimination {
       rows[s] = first + Tile::row(s) < n_ ? pivot_rows_[first + Tile::row(s)] : no_position;
     const auto place = [&](int s, int h) -> V& { return strip[rows[s] + Tile::column(h) * layout_.pitch()]; };
     Tile taken;
-    taken.for_each([&](V& x, int s, int h) { x = rows[s] != no_position ? place(s, h) : V(0); });
+    taken.for_each([&](auto& x, int s, int h) { x = Wide<V>(rows[s] != no_position ? place(s, h) : V(0)); });
     if constexpr (method == Method::lu) {
       const V* panel = column(first);
-      taken.template substitute<true, true>([&](int s, int k) { return panel[rows[s] + k * layout_.pitch()]; });
+      taken.template substitute<true, true>(
+          [&](int s, int k) { return Wide<V>(panel[rows[s] + k * layout_.pitch()]); });
     }
-    taken.for_each([&](V& x, int s, int h) {
-      if (rows[s] != no_position) place(s, h) = method == Method::lu ? x : V(0);
+    taken.for_each([&](auto& x, int s, int h) {
+      if (rows[s] != no_position) place(s, h) = method == Method::lu ? V(x) : V(0);
     });
     __syncwarp();
     return taken;
@@ -210,18 +218,18 @@ class BlockElimination {
       for (int tile = 0; tile < n_; tile += strip_width) {
         Tile current = next;
         if (tile + strip_width < n_) next = Tile::load(strip + tile + strip_width, layout_.pitch());
-        current.add_product([&](int i, int k) { return multiplier(tile, i, k); }, pivot_rows);
+        current.add_product(
+            [&](int slot, int k) { return Wide<V>(multipliers_[tile + slot + k * layout_.multiplier_pitch()]); },
+            pivot_rows);
         current.store(strip + tile, layout_.pitch());
       }
     }
   }
 
-  __device__ __forceinline__ void record_pivot(const PanelRow<V, strip_width>& row) {
+  __device__ __forceinline__ void record_pivot(const Row& row) {
     positions_[thread_] = static_cast<RowNumber>(row.position);
-    const bool factors = method == Method::lu && !task_.solves();
-    // Factors report the pivot as it is stored, which may have rounded to zero.
-    tally_.add_pivot(factors ? V(Value<T>(row.signed_pivot())) : row.signed_pivot(), row.position);
-    if (factors) task_.pivots.vector(b_)[row.position] = row.swapped_with + 1;
+    tally_.add_pivot(row.signed_pivot(), row.position);
+    if (method == Method::lu && !task_.solves()) task_.pivots.vector(b_)[row.position] = row.swapped_with + 1;
   }
 
   /// Puts the rows of the factors in their places, then gives each warp its own right-hand sides.
@@ -243,8 +251,8 @@ class BlockElimination {
     const Sides<T> sides{matrix_of(task_.b, b_), matrix_of(task_.result, b_), task_.b.cols};
     auto* scratch = reinterpret_cast<SideRow<V, 1>*>(multipliers_) + warp_in_block() * layout_.padded;
     for (Index side = warp_in_block(); side < sides.columns; side += warps_in_block()) {
-      tally_.note_troubles(solve_by_rows({lane_in_warp(), warp_size}, tiles, n_, Sweeps::of(task_.op), positions_,
-                                         sides, side, scratch));
+      tally_.note_troubles(
+          solve_by_rows(Crew{0, 1}, tiles, n_, Sweeps::of(task_.op), pivot_rows_, sides, side, scratch));
     }
   }
 
@@ -254,15 +262,17 @@ class BlockElimination {
   const int n_;
   const int thread_ = static_cast<int>(threadIdx.x);
   V* const multipliers_ = shared_memory<V>();
+  V* const spilled_ = layout_.workspace + Index{blockIdx.x} * layout_.spilled * layout_.pitch();
+  V* const resident_ = multipliers_ + (strip_width * layout_.multiplier_pitch() - layout_.spilled * layout_.pitch());
   RowNumber* const pivot_rows_ = reinterpret_cast<RowNumber*>(multipliers_ + layout_.shared_values());
   RowNumber* const positions_ = pivot_rows_ + layout_.padded;
   Tally<V> tally_;
 };
 
-template <Method method, class T>
+template <Method method, class T, class V>
 __global__ void __launch_bounds__(most_threads, blocks_per_multiprocessor<T>)
-    block_kernel(const __grid_constant__ Elimination<T> task, const __grid_constant__ Layout<Value<Wide<T>>> layout) {
-  using Worker = BlockElimination<method, T>;
+    block_kernel(const __grid_constant__ Elimination<T> task, const __grid_constant__ Layout<V> layout) {
+  using Worker = BlockElimination<method, T, V>;
   __shared__ typename Worker::Search::Shared search_memory;
   for (Index b = blockIdx.x; b < task.result.count; b += gridDim.x) {
     Worker(task, layout, b).run(search_memory);
@@ -272,14 +282,9 @@ __global__ void __launch_bounds__(most_threads, blocks_per_multiprocessor<T>)
 
 }  // namespace
 
-template <Scalar T>
-bool fits_in_block(const Engine& engine, Index n) {
-  return n <= largest_in_block && plan_layout<Value<Wide<T>>>(engine, n).spilled == 0;
-}
-
-template <Method method, Scalar T>
+template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_block(Engine& engine, const Elimination<T>& task) {
-  using V = Value<Wide<T>>;
+  using V = Value<Arithmetic>;
   Layout<V> layout = plan_layout<V>(engine, task.a.rows);
   const int resident = std::max<int>(1, engine.shared_memory_per_block() / (layout.shared_bytes() + 2048));
   const int least_warps = static_cast<int>(ceil_div(layout.padded, warp_size));
@@ -291,14 +296,15 @@ void eliminate_in_block(Engine& engine, const Elimination<T>& task) {
   const auto workspace = engine.allocate<V>(blocks * layout.spilled * layout.pitch());
   layout.workspace = workspace.get();
   layout.ahead = static_cast<int>(wave);
-  launch(engine, block_kernel<method, T>, {blocks, threads, layout.shared_bytes()}, task, layout);
+  launch(engine, block_kernel<method, T, V>, {blocks, threads, layout.shared_bytes()}, task, layout);
 }
 
-#define DECLARE_FITS(T) bool fits_in_block<T>(const Engine&, Index)
-#define DECLARE_LU(T) void eliminate_in_block<Method::lu>(Engine&, const Elimination<T>&)
-#define DECLARE_INVERSE(T) void eliminate_in_block<Method::gauss_jordan>(Engine&, const Elimination<T>&)
-SHOAL_INSTANTIATE(DECLARE_FITS);
+#define DECLARE_LU(T) void eliminate_in_block<Method::lu, T>(Engine&, const Elimination<T>&)
+#define DECLARE_INVERSE(T) void eliminate_in_block<Method::gauss_jordan, T>(Engine&, const Elimination<T>&)
 SHOAL_INSTANTIATE(DECLARE_LU);
 SHOAL_INSTANTIATE(DECLARE_INVERSE);
+template void eliminate_in_block<Method::gauss_jordan, double>(Engine&, const Elimination<float>&);
+template void eliminate_in_block<Method::gauss_jordan, std::complex<double>>(Engine&,
+                                                                             const Elimination<std::complex<float>>&);
 
 }  // namespace shoal::cuda

@@ -1,5 +1,5 @@
-// Eliminates a panel of columns with a row in each thread's registers. Rows never move: each keeps its `position`, the
-// place that LAPACK's interchanges would have given it.
+// Eliminates a panel of columns with whole rows in each thread's registers. Rows never move: each keeps its `position`,
+// the place that LAPACK's interchanges would have given it.
 #pragma once
 
 #include "cuda/lu/elimination.hpp"
@@ -7,10 +7,11 @@
 
 namespace shoal::cuda {
 
+/// Entries beyond the matrix, and whole rows beyond it, must be zero.
 template <class V, int width>
 struct PanelRow {
   V entry[width];
-  int position;          ///< no_position for a thread without a row
+  int position;          ///< no_position for a row beyond the matrix
   int swapped_with = 0;  ///< once the row is a pivot's: where it stood before, which is LAPACK's pivot index
   V pivot = V(1);
 
@@ -22,85 +23,113 @@ struct PanelRow {
   /// This row's factor of the determinant.
   [[nodiscard]] __device__ V signed_pivot() const { return swapped_with == position ? pivot : -pivot; }
 
-  /// Eliminates the first `columns` entries, which are columns first, first + 1, ... of the matrix. LU leaves L and U.
-  /// Gauss-Jordan leaves the columns of the whole row operation that belong to the pivot rows, in the *last* entries.
-  template <Method method, class Search>
-  __device__ __forceinline__ void eliminate(int first, int columns, Search& search) {
-    if constexpr (method == Method::lu) {
-      factor(first, columns, search);
-    } else {
-      invert(first, columns, search);
-    }
-  }
-
-  /// Calls visit(j, value) for each of the `columns` results.
-  template <Method method, class Visit>
-  __device__ __forceinline__ void for_each_result(int columns, Visit visit) const {
-    const int shift = method == Method::lu ? 0 : width - columns;
-#pragma unroll
-    for (int e = 0; e < width; ++e) {
-      if (method == Method::lu ? e < columns : e >= shift) visit(e - shift, entry[e]);
-    }
-  }
-
- private:
-  /// Chooses pivot k from entry `column`, and exchanges its position with that of row k.
-  template <class Search>
-  __device__ __forceinline__ const PivotRow<V, width>& choose(int k, int column, Search& search) {
-    Real<V> size = real_part(entry[column]);  // the search ignores its sign
-    if constexpr (is_complex<V>) size = pivot_size(entry[column]);
-    const Candidate<Real<V>> candidate{size, position >= k ? position : no_position};
-    const auto& chosen = search.find(candidate, [&](PivotRow<V, width>& row) {
-      constexpr int per_store = sizeof(V) < 16 ? 16 / sizeof(V) : 1;
-#pragma unroll
-      for (int j = 0; j < width; ++j) {
-        if (j >= column / per_store * per_store) row.entry[j] = entry[j];
-      }
-      row.position = position;
-    });
-    if (position == chosen.position) {
-      swapped_with = position;
-      pivot = entry[column];
-      position = k;
-    } else if (position == k) {
-      position = chosen.position;
-    }
-    return chosen;
-  }
-
-  template <class Search>
-  __device__ __forceinline__ void factor(int first, int columns, Search& search) {
-#pragma unroll
-    for (int c = 0; c < width; ++c) {
-      if (c == columns) return;
-      const auto& chosen = choose(first + c, c, search);
-      const V divisor = chosen.entry[c];
-      if (position <= first + c) continue;
-      entry[c] = divisor == V(0) ? V(0) : Divisor<V>(divisor).multiplier(entry[c]);
-#pragma unroll
-      for (int j = 0; j < width; ++j) {
-        if (j > c) entry[j] = multiply_add(-entry[c], chosen.entry[j], entry[j]);
-      }
-    }
-  }
-
-  /// Each step rotates the entries by one, so all steps are the same code. A pivot row is divided only at the end.
-  template <class Search>
-  __device__ __forceinline__ void invert(int first, int columns, Search& search) {
+  /// Gauss-Jordan leaves its results in the last entries. This brings them to the first.
+  __device__ __forceinline__ void align(int columns) {
 #pragma unroll 1
-    for (int k = first; k < first + columns; ++k) {
-      const auto& chosen = choose(k, 0, search);
-      const V quotient = Divisor<V>(chosen.entry[0]).multiplier(entry[0]);
-      const V factor = position == k ? V(0) : -quotient;
+    for (int turn = columns; turn < width; ++turn) {
 #pragma unroll
-      for (int j = 1; j < width; ++j) entry[j - 1] = multiply_add(factor, chosen.entry[j], entry[j]);
-      entry[width - 1] = position == k ? V(1) : factor;
+      for (int j = 1; j < width; ++j) entry[j - 1] = entry[j];
+      entry[width - 1] = V(0);
     }
-    if (!is_pivot(first, columns)) return;
-    const V inverse = Divisor<V>(pivot).multiplier(V(1));
-#pragma unroll
-    for (int j = 0; j < width; ++j) entry[j] = entry[j] * inverse;
   }
 };
+
+/// Chooses pivot k from entry `column`, and exchanges its position with that of row k.
+template <class V, int width, int count, class Search>
+__device__ __forceinline__ const PivotRow<V, width>& choose_pivot(PanelRow<V, width> (&rows)[count], int k, int column,
+                                                                  Search& search) {
+  __builtin_assume(k >= 0);
+  Candidate<Real<V>> candidates[count];
+#pragma unroll
+  for (int r = 0; r < count; ++r) {
+    const V value = rows[r].entry[column];
+    candidates[r] = {is_complex<V> ? pivot_size(value) : real_part(value),
+                     rows[r].position >= k ? rows[r].position : no_position};
+  }
+  const auto& chosen = search.find(candidates, column, [&](int r, PivotRow<V, width>& to) {
+    constexpr int per_store = sizeof(V) < 16 ? 16 / sizeof(V) : 1;
+#pragma unroll
+    for (int j = 0; j < width; ++j) {
+      if (j >= column / per_store * per_store) to.entry[j] = rows[r].entry[j];
+    }
+    to.position = candidates[r].position;
+  });
+  const int from = chosen.position;
+#pragma unroll
+  for (PanelRow<V, width>& row : rows) {
+    const bool wins = row.position == from;
+    row.swapped_with = wins ? from : row.swapped_with;
+    row.pivot = wins ? row.entry[column] : row.pivot;
+    row.position = wins ? k : row.position == k ? from : row.position;
+  }
+  return chosen;
+}
+
+/// Leaves L and U. It may take a few steps past the matrix's last column, which change no row of the matrix.
+template <class V, int width, int count, class Search>
+__device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], int first, int columns,
+                                             Search& search) {
+#pragma unroll
+  for (int c = 0; c < width; ++c) {
+    if (c % 2 == 0 && c >= columns) return;
+    const auto& chosen = choose_pivot(rows, first + c, c, search);
+    const Divisor<V> divisor(chosen.entry[c] == V(0) ? V(1) : chosen.entry[c]);  // below a zero pivot, all is zero
+    V factors[count];
+#pragma unroll
+    for (int r = 0; r < count; ++r) {
+      const V multiplier = divisor.multiplier(rows[r].entry[c]);
+      const bool below = rows[r].position > first + c;
+      rows[r].entry[c] = below ? multiplier : rows[r].entry[c];
+      factors[r] = below ? multiplier : V(0);
+    }
+#pragma unroll
+    for (int j = 0; j < width; ++j) {
+      if (j <= c) continue;
+      const V above = chosen.entry[j];
+#pragma unroll
+      for (int r = 0; r < count; ++r) rows[r].entry[j] = multiply_add(-factors[r], above, rows[r].entry[j]);
+    }
+  }
+}
+
+/// Leaves the columns of the whole row operation that belong to the pivot rows. Each step rotates the entries by one,
+/// so all steps are the same code. A pivot row is divided only at the end.
+template <class V, int width, int count, class Search>
+__device__ __forceinline__ void invert_panel(PanelRow<V, width> (&rows)[count], int first, int columns,
+                                             Search& search) {
+#pragma unroll 1
+  for (int k = first; k < first + columns; ++k) {
+    const auto& chosen = choose_pivot(rows, k, 0, search);
+    const Divisor<V> divisor(chosen.entry[0]);
+    V factors[count];
+#pragma unroll
+    for (int r = 0; r < count; ++r) factors[r] = divisor.multiplier(rows[r].position == k ? V(0) : rows[r].entry[0]);
+#pragma unroll
+    for (int j = 1; j < width; ++j) {
+      const V above = chosen.entry[j];
+#pragma unroll
+      for (int r = 0; r < count; ++r) rows[r].entry[j - 1] = multiply_add(-factors[r], above, rows[r].entry[j]);
+    }
+#pragma unroll
+    for (int r = 0; r < count; ++r) rows[r].entry[width - 1] = rows[r].position == k ? V(1) : -factors[r];
+  }
+#pragma unroll
+  for (PanelRow<V, width>& row : rows) {
+    if (!row.is_pivot(first, columns)) continue;
+    const V inverse = Divisor<V>(row.pivot).multiplier(V(1));
+#pragma unroll
+    for (V& entry : row.entry) entry = entry * inverse;
+  }
+}
+
+/// Eliminates the first `columns` entries, which are columns first, first + 1, ... of the matrix.
+template <Method method, class Rows, class Search>
+__device__ __forceinline__ void eliminate_panel(Rows& rows, int first, int columns, Search& search) {
+  if constexpr (method == Method::lu) {
+    factor_panel(rows, first, columns, search);
+  } else {
+    invert_panel(rows, first, columns, search);
+  }
+}
 
 }  // namespace shoal::cuda

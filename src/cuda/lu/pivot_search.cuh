@@ -1,5 +1,10 @@
 // Finds the pivot among rows that threads hold, and shows its row to all of them. The choice is LAPACK's: the largest
-// |re| + |im|, and of equals the one that stands highest.
+// |re| + |im|, and of equals the one that stands highest. Leading bits nearly always decide; only a tie in them is
+// looked at in full.
+//
+// A search has one call, find(candidates, column, write), for the sizes of that entry of each row. The holder of the
+// best candidate r runs write(r, PivotRow&), and every thread gets the row that was written. When there is no candidate
+// at all, some thread writes all the same.
 #pragma once
 
 #include <climits>
@@ -14,8 +19,10 @@ inline constexpr int no_position = -1;
 
 template <class R>
 struct Candidate {
-  R size;
+  R size;  ///< its sign is ignored
   int position;
+
+  __device__ bool exists() const { return position >= 0; }
 };
 
 /// Its size is an odd multiple of 16 bytes, so that those of neighbouring groups lie in different banks.
@@ -26,136 +33,214 @@ struct alignas(16) PivotRow {
   char padding[sizeof(V) * width % 32 == 0 ? 12 : 28];
 };
 
+/// The better of two, by the full rule.
+template <class R>
+__device__ __forceinline__ Candidate<R> better(Candidate<R> a, Candidate<R> b) {
+  if (!a.exists() || !b.exists()) return a.exists() ? a : b;
+  const auto a_bits = magnitude_bits(a.size);
+  const auto b_bits = magnitude_bits(b.size);
+  return a_bits > b_bits || (a_bits == b_bits && a.position < b.position) ? a : b;
+}
+
 template <int group_size, class R>
-__device__ __noinline__ bool breaks_tie(bool tied, Candidate<R> candidate) {
-  if constexpr (std::is_same_v<R, double>) {
-    const auto low = static_cast<unsigned>(__double2loint(candidate.size));
-    tied = low == group_max<group_size>(tied ? low : 0U) && tied;
+__device__ __noinline__ Candidate<R> best_of_group(Candidate<R> own) {
+#pragma unroll
+  for (int distance = group_size / 2; distance > 0; distance /= 2) {
+    own = better(own, {shuffle_xor(own.size, distance), shuffle_xor(own.position, distance)});
   }
-  return -candidate.position == group_max<group_size>(tied ? -candidate.position : INT_MIN) && tied;
+  return own;
 }
 
-/// A bit for each group's best lane. A group without candidates gets its first.
-template <int group_size, class R>
-__device__ __forceinline__ unsigned best_lanes(Candidate<R> candidate) {
-  const int key = candidate.position < 0 ? -1 - lane_in_warp() : leading_bits(candidate.size);
-  const bool top = key == group_max<group_size>(key);
-  const unsigned tops = __ballot_sync(whole_warp, top);
-  if (__popc(tops) == warp_size / group_size) return tops;
-  return __ballot_sync(whole_warp, breaks_tie<group_size>(top, candidate));
+template <class R, int count>
+__device__ __forceinline__ Candidate<R> best_of(const Candidate<R> (&candidates)[count]) {
+  Candidate<R> best = candidates[0];
+#pragma unroll
+  for (int r = 1; r < count; ++r) best = better(best, candidates[r]);
+  return best;
 }
 
-__device__ __forceinline__ bool has_lane(unsigned lanes, int lane) { return ((lanes >> lane) & 1U) != 0; }
-
-// A search has one call: find(candidate, write), where the winner runs write(PivotRow&) and all get the row written.
+/// Marks the best candidate of each group of lanes.
+template <int group_size, class R, int count>
+__device__ __forceinline__ void mark_best(const Candidate<R> (&candidates)[count], bool (&best)[count]) {
+  int keys[count];
+  int top = INT_MIN;
+#pragma unroll
+  for (int r = 0; r < count; ++r) {
+    keys[r] = candidates[r].exists() ? leading_bits(candidates[r].size) : ~(lane_in_warp() + r * warp_size);
+    top = max(top, keys[r]);
+  }
+  top = group_max<group_size>(top);
+  int marked = 0;
+#pragma unroll
+  for (int r = 0; r < count; ++r) {
+    best[r] = keys[r] == top;
+    marked += __popc(__ballot_sync(whole_warp, best[r]));
+  }
+  if (marked == warp_size / group_size) return;
+  const Candidate<R> winner = best_of_group<group_size>(best_of(candidates));
+#pragma unroll
+  for (int r = 0; r < count; ++r) best[r] = winner.exists() ? candidates[r].position == winner.position : best[r];
+}
 
 /// Among the lanes of a group.
 template <class V, int width, int group_size>
 struct GroupSearch {
   PivotRow<V, width>* row;
 
-  template <class Write>
-  __device__ __forceinline__ const PivotRow<V, width>& find(Candidate<Real<V>> candidate, Write write) const {
-    const unsigned best = best_lanes<group_size>(candidate);
+  template <int count, class Write>
+  __device__ __forceinline__ const PivotRow<V, width>& find(const Candidate<Real<V>> (&candidates)[count],
+                                                            int /*column*/, Write write) const {
+    bool best[count];
+    mark_best<group_size>(candidates, best);
     __syncwarp();
-    if (has_lane(best, lane_in_warp())) write(*row);
+#pragma unroll
+    for (int r = 0; r < count; ++r) {
+      if (best[r]) write(r, *row);
+    }
     __syncwarp();
     return *row;
   }
 };
 
-/// Among the first `warps` warps of a block.
+/// Among the first warps of a block. Latency is all that counts here, so a key carries its holder's number in its last
+/// bits: the largest key then names one writer at once, and the barrier after the write also reports any tie.
 template <class V, int width>
-struct BlockSearch {
-  static constexpr int barrier = 1;
-  static constexpr int most_warps = 16;
+class BlockSearch {
+ public:
+  static constexpr int most_warps = 8;
 
   struct Shared {
     PivotRow<V, width> row;
+    alignas(16) int keys[most_warps];
     Candidate<Real<V>> of_warp[most_warps];
   };
 
-  Shared* shared;
-  int warps;
-
-  /// Lets the block's best thread write its row, and says whether that thread is in this warp.
-  template <class Write>
-  __device__ __forceinline__ bool elect(Candidate<Real<V>> candidate, Write write) const {
-    const int lane = lane_in_warp();
-    const bool best_of_warp = has_lane(best_lanes<warp_size>(candidate), lane);
-    if (best_of_warp) shared->of_warp[warp_in_block()] = candidate;
-    barrier_sync(barrier, warps * warp_size);
-    const auto finalist = lane < warps ? shared->of_warp[lane] : Candidate<Real<V>>{0, no_position};
-    const bool best_warp = has_lane(best_lanes<warp_size>(finalist), warp_in_block());
-    if (best_warp && best_of_warp) write(shared->row);
-    return best_warp;
+  /// A barrier must come between this and the first search.
+  __device__ BlockSearch(Shared* shared, int warps) : shared_(held_in_register(shared)), threads_(warps * warp_size) {
+    if (threadIdx.x < most_warps) shared_->keys[threadIdx.x] = INT_MIN;
   }
 
-  template <class Write>
-  __device__ __forceinline__ const PivotRow<V, width>& find(Candidate<Real<V>> candidate, Write write) const {
-    elect(candidate, write);
-    barrier_sync(barrier, warps * warp_size);
-    return shared->row;
+  template <int count, class Write>
+  __device__ __forceinline__ const PivotRow<V, width>& find(const Candidate<Real<V>> (&candidates)[count],
+                                                            int /*column*/, Write write) const {
+    constexpr int number_bits = most_warps * warp_size * count - 1;
+    static_assert((count & (count - 1)) == 0);
+    int keys[count];
+    int top = INT_MIN;
+#pragma unroll
+    for (int r = 0; r < count; ++r) {
+      const int size = candidates[r].exists() ? leading_bits(candidates[r].size) & ~number_bits : INT_MIN;
+      keys[r] = size | (static_cast<int>(threadIdx.x) * count + r);
+      top = max(top, keys[r]);
+    }
+    top = group_max<warp_size>(top);
+    if (lane_in_warp() == 0) shared_->keys[warp_in_block()] = top;
+    barrier_sync(barrier, threads_);
+#pragma unroll
+    for (int warp = 0; warp < most_warps; ++warp) top = max(top, shared_->keys[warp]);
+
+    bool best[count];
+    int rival = INT_MIN;
+#pragma unroll
+    for (int r = 0; r < count; ++r) {
+      best[r] = keys[r] == top;
+      rival = max(rival, best[r] ? INT_MIN : keys[r]);
+    }
+    bool tied = rival >= max(top & ~number_bits, 0);
+    while (true) {
+#pragma unroll
+      for (int r = 0; r < count; ++r) {
+        if (best[r]) write(r, shared_->row);
+      }
+      if (!barrier_any(barrier, threads_, tied)) return shared_->row;
+      const int position = break_tie(best_of(candidates), shared_, threads_);
+      tied = false;
+#pragma unroll
+      for (int r = 0; r < count; ++r) best[r] = candidates[r].position == position;
+    }
   }
+
+ private:
+  static constexpr int barrier = 1;
+
+  __device__ __noinline__ static int break_tie(Candidate<Real<V>> best, Shared* shared, int threads) {
+    best = best_of_group<warp_size>(best);
+    if (lane_in_warp() == 0) shared->of_warp[warp_in_block()] = best;
+    barrier_sync(barrier, threads);
+    for (int warp = 0; warp < threads / warp_size; ++warp) best = better(best, shared->of_warp[warp]);
+    return best.position;
+  }
+
+  Shared* shared_;
+  int threads_;
 };
 
 /// Among the blocks of a cluster: each sends its best row to all, and all choose alike.
 template <class V, int width>
-struct ClusterSearch {
+class ClusterSearch {
+ public:
   static constexpr int most_blocks = 8;
 
-  struct Offer {
-    PivotRow<V, width> row;
-    Candidate<Real<V>> candidate;
-  };
-
+  /// A fast block sends the next step's row while a slow one still reads this step's, so steps alternate between two
+  /// sets.
   struct Shared {
     typename BlockSearch<V, width>::Shared block;
-    Candidate<Real<V>> best;
-    Offer offers[2][most_blocks];  ///< a fast block sends the next step's while a slow one still reads this step's
+    PivotRow<V, width> offers[2][most_blocks];
+    Mailbox mailboxes[2];
   };
 
-  Shared* shared;
-  int blocks;
-  int rank;
-  int turn = 0;
+  /// Every thread of the cluster constructs it. It is a barrier too.
+  __device__ ClusterSearch(Shared* shared, int blocks, int rank)
+      : in_block_(&shared->block, warps_in_block()), shared_(held_in_register(shared)), blocks_(blocks), rank_(rank) {
+    if (blocks > 1 && threadIdx.x < 2) shared->mailboxes[threadIdx.x].open();
+    blocks > 1 ? cluster_sync() : __syncthreads();
+  }
 
-  template <class Write>
-  __device__ __forceinline__ const PivotRow<V, width>& find(Candidate<Real<V>> candidate, Write write) {
-    const BlockSearch<V, width> in_block{&shared->block, warps_in_block()};
-    const bool best_warp = in_block.elect(candidate, [&](PivotRow<V, width>& row) {
-      write(row);
-      shared->best = candidate;
-    });
-    if (blocks == 1) {
-      __syncthreads();
-      return shared->block.row;
-    }
-    Offer* offers = shared->offers[turn];
-    turn ^= 1;
-    if (best_warp) send(offers + rank);
-    cluster_sync();
-    const int lane = lane_in_warp();
-    const auto finalist = lane < blocks ? offers[lane].candidate : Candidate<Real<V>>{0, no_position};
-    return offers[__ffs(static_cast<int>(best_lanes<warp_size>(finalist))) - 1].row;
+  /// No block may end while what it sent is under way.
+  __device__ ~ClusterSearch() {
+    if (blocks_ > 1) cluster_sync();
+  }
+
+  template <int count, class Write>
+  __device__ __forceinline__ const PivotRow<V, width>& find(const Candidate<Real<V>> (&candidates)[count], int column,
+                                                            Write write) {
+    const PivotRow<V, width>* chosen = &in_block_.find(candidates, column, write);
+    if (blocks_ > 1) chosen = best_offer(exchange(*chosen), column);
+    return *held_in_register(chosen);
   }
 
  private:
-  __device__ __forceinline__ void send(Offer* slot) const {
-    __syncwarp();
+  __device__ __forceinline__ const PivotRow<V, width>* exchange(const PivotRow<V, width>& own) {
+    PivotRow<V, width>* offers = shared_->offers[step_ % 2];
+    Mailbox& mailbox = shared_->mailboxes[step_ % 2];
     const int lane = lane_in_warp();
-    const V entry = shared->block.row.entry[lane % width];
-    const Candidate<Real<V>> best = shared->best;
-    for (int block = 0; block < blocks; ++block) {
-      Offer* remote = in_cluster_block(slot, block);
-      if (lane < width) remote->row.entry[lane] = entry;
+    if (threadIdx.x == 0) mailbox.expect(blocks_ * static_cast<int>(sizeof(own)));
+    if (lane < static_cast<int>(sizeof(own) / sizeof(int4))) {
+      const int4 piece = reinterpret_cast<const int4*>(&own)[lane];
+#pragma unroll 1
+      for (int block = warp_in_block(); block < blocks_; block += warps_in_block()) {
+        mailbox.send(block, reinterpret_cast<int4*>(offers + rank_) + lane, piece);
+      }
     }
-    if (lane < blocks) {
-      Offer* remote = in_cluster_block(slot, lane);
-      remote->row.position = best.position;
-      remote->candidate = best;
-    }
+    mailbox.await(static_cast<int>(step_++ / 2 % 2));
+    return offers;
   }
+
+  __device__ __forceinline__ const PivotRow<V, width>* best_offer(const PivotRow<V, width>* offers, int column) const {
+    const int lane = lane_in_warp();
+    const PivotRow<V, width>& offer = offers[min(lane, blocks_ - 1)];
+    const Candidate<Real<V>> finalist[1] = {
+        {pivot_size(offer.entry[column]), lane < blocks_ ? offer.position : no_position}};
+    bool best[1];
+    mark_best<warp_size>(finalist, best);
+    return offers + (warp_size - 1 - __clz(static_cast<int>(__ballot_sync(whole_warp, best[0]))));
+  }
+
+  BlockSearch<V, width> in_block_;
+  Shared* shared_;
+  int blocks_;
+  int rank_;
+  unsigned step_ = 0;
 };
 
 }  // namespace shoal::cuda

@@ -14,31 +14,6 @@
 
 namespace shoal::cuda {
 
-template <class V>
-__device__ __noinline__ Real<V> careful_modulus(V x) {
-  return modulus(x);
-}
-
-/// |x| to 12 digits or to float's own: for norms, where hypot would cost as much as the elimination.
-template <class V>
-__device__ __forceinline__ Real<V> quick_modulus(V x) {
-  if constexpr (!is_complex<V>) {
-    return std::fabs(x);
-  } else {
-    using R = Real<V>;
-    constexpr R least = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
-    const R square = squared_modulus(x);
-    if (!(square > least && square < 1 / least)) return x == V(0) ? R(0) : careful_modulus(x);
-    if constexpr (std::is_same_v<R, double>) {
-      const double guess = rough_reciprocal_root(square);
-      const double root = square * guess;
-      return fma(fma(-root, root, square), 0.5 * guess, root);
-    } else {
-      return square * rsqrtf(square);
-    }
-  }
-}
-
 /// V is the type of the arithmetic.
 template <class V>
 class Tally {
