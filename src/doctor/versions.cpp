@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "comm/nccl.hpp"
 #include "comm/ranks.hpp"
 #include "io/hdf5.hpp"
 
@@ -58,7 +59,12 @@ std::string cuda_version() { return "Built without CUDA"; }
 }  // namespace
 
 std::vector<std::string> versions() {
-  return {fmt::format("Shoal {}", SHOAL_VERSION), mpi_version(), hdf5_version(), openblas_get_config(), cuda_version()};
+  return {fmt::format("Shoal {}", SHOAL_VERSION),
+          mpi_version(),
+          hdf5_version(),
+          openblas_get_config(),
+          cuda_version(),
+          nccl_version()};
 }
 
 }  // namespace shoal::doctor

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ h2 { font-size: 1.1em; margin: 1.8em 0 .4em }
 header p { font-size: 1.15em; margin: .2em 0 }
 header p::first-letter { text-transform: uppercase }
 .good { color: var(--good) } .bad { color: var(--bad) }
-.scroll { max-height: 27em; overflow: auto }
+.scroll { max-height: 27em; overflow: auto; width: fit-content; max-width: 100% }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .2em 1.6em .2em 0; border-bottom: 1px solid var(--line) }
 th { position: sticky; top: 0; background: Canvas; font-weight: 500 }
@@ -78,13 +78,18 @@ std::string decay_legend(const Result& result) {
   return legend + (result.groups > std::ssize(result.decays) ? fmt::format("of {} matrices", result.groups) : "");
 }
 
+std::string not_drawn(const Measure& measure) {
+  std::vector<std::string> parts;
+  if (measure.zeros > 0) parts.push_back(fmt::format("{} exactly zero", measure.zeros));
+  if (measure.not_finite > 0) parts.push_back(fmt::format("{} not finite", measure.not_finite));
+  return parts.empty() ? "" : fmt::format("Not drawn: {}", fmt::join(parts, ", "));
+}
+
 std::string figures(const Result& result) {
   std::string html = figure(decay_chart(result.decays), decay_legend(result));
   for (const Measure& measure : result.measures) {
     if (measure.bins.empty() || result.matrices == 1) continue;
-    const bool complete = measure.zeros + measure.not_finite == 0;
-    html += figure(histogram(measure),
-                   complete ? "" : fmt::format("Not drawn: {} zero, {} not finite", measure.zeros, measure.not_finite));
+    html += figure(histogram(measure), not_drawn(measure));
   }
   return html.empty() ? "" : "<h2>Figures</h2>\n<div class=\"figures\">\n" + html + "</div>\n";
 }

@@ -13,7 +13,7 @@ namespace {
 std::string figure(double value) { return std::isnan(value) ? "-" : fmt::format("{:.3g}", value); }
 
 std::string counted(Index count, const char* one, const char* many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
+  return fmt::format("{} {}", fmt::group_digits(count), count == 1 ? one : many);
 }
 
 void cut(Table& table, Index total, std::size_t most_rows, const char* where) {

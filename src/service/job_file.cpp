@@ -162,6 +162,7 @@ Exit run_job_file(Session& session, const RunOptions& options, const Parser& par
   });
   world.broadcast(text);
   const std::vector<Line> lines = checked_lines(options.file, text, parse);
+  if (lines.empty() && world.is_root()) fmt::print("{} holds no command; nothing to do\n", options.file);
 
   Exit code = Exit::good;
   for (Index i = options.part - 1; i < std::ssize(lines); i += std::min(options.parts, std::ssize(lines))) {
