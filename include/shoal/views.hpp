@@ -55,8 +55,8 @@ struct MatrixBatch {
   }
 
   template <class Const>
-  requires(std::is_same_v<Const, const T> && !std::is_const_v<T>) constexpr operator MatrixBatch<Const>()
-      const {  // NOLINT(google-explicit-constructor): as T* becomes const T*
+  // NOLINTNEXTLINE(google-explicit-constructor): as T* becomes const T*
+  requires(std::is_same_v<Const, const T> && !std::is_const_v<T>) constexpr operator MatrixBatch<Const>() const {
     return {data, rows, cols, count, order, ld, stride, offset, pointers};
   }
 };
@@ -81,8 +81,8 @@ struct VectorBatch {
   }
 
   template <class Const>
-  requires(std::is_same_v<Const, const T> && !std::is_const_v<T>) constexpr operator VectorBatch<Const>()
-      const {  // NOLINT(google-explicit-constructor): as T* becomes const T*
+  // NOLINTNEXTLINE(google-explicit-constructor): as T* becomes const T*
+  requires(std::is_same_v<Const, const T> && !std::is_const_v<T>) constexpr operator VectorBatch<Const>() const {
     return {data, size, count, stride};
   }
 };
