@@ -31,7 +31,7 @@ submit() {
     options+=("$1")
     shift
   done
-  if ! program=$(command -v "$SHOAL"); then
+  if ! program=$(PATH=$slurm_folder/../../build/bin:$slurm_folder/../../../../bin:$PATH command -v "$SHOAL"); then
     echo "There is no program $SHOAL. Build it, or set SHOAL in $slurm_folder/site.sh." >&2
     exit 2
   fi

@@ -3,7 +3,7 @@
 
 # module load cuda openmpi hdf5    # whatever the build used
 
-: "${SHOAL:=$(dirname "${BASH_SOURCE[0]}")/../../build/bin/shoal}"
+: "${SHOAL:=shoal}"      # a path, or a name to find in this checkout or installation, then in PATH
 : "${SHOAL_ACCOUNT:=}"   # empty for Slurm's default
 : "${SHOAL_PARTITION:=}" # empty for Slurm's default
 : "${SHOAL_TIME:=04:00:00}"
