@@ -76,6 +76,12 @@ __device__ __forceinline__ double rough_reciprocal_root(double x) {
   return result;
 }
 
+__device__ __forceinline__ float rough_reciprocal_root(float x) {
+  float result;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
 /// Barrier `id` (1 to 15) for `threads` threads, in whole warps.
 __device__ __forceinline__ void barrier_sync(int id, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");

@@ -1,0 +1,99 @@
+// Hermitian eigenproblems on the GPU: the choice of a method, and the order of its stages.
+#include <vector>
+
+#include "core/instantiate.hpp"
+#include "cuda/common/cublas.hpp"
+#include "cuda/eigh/stages.hpp"
+#include "cuda/operations.hpp"
+
+namespace shoal::cuda {
+namespace eigen {
+namespace {
+
+/// The tridiagonal solver works in double, and needs only to stay well below the rounding of T.
+template <Scalar T>
+constexpr double tridiagonal_roundoff = std::max(unit_roundoff<double>, unit_roundoff<T> / 16);
+
+template <Scalar T>
+void solve_in_stages(Engine& engine, const EighProblem<T>& problem) {
+  const Index count = problem.count();
+  Tridiagonals matrices{.order = problem.order(), .count = count, .info = problem.info};
+  const int padded = matrices.padded();
+  const Index rows = count * padded;
+  const Buffer<double> bands = engine.allocate<double>(2 * rows + count);
+  const Buffer<int> exponents = engine.allocate<int>(count);
+  matrices.diagonal = bands.get();
+  matrices.off = bands.get() + rows;
+  matrices.size = bands.get() + 2 * rows;
+  matrices.exponent = exponents.get();
+
+  Buffer<Value<T>> memory;
+  Reflectors<T> reflectors{nullptr, nullptr, padded};
+  if (problem.vectors()) {
+    memory = engine.allocate<Value<T>>(rows * (padded + 1));
+    reflectors = {memory.get(), memory.get() + rows * padded, padded};
+  }
+  tridiagonalize(engine, problem, matrices, reflectors);
+  const Spectra spectra = solve_tridiagonals(engine, matrices, tridiagonal_roundoff<T>, problem.vectors());
+  deliver_values(engine, problem, spectra.values, matrices.exponent);
+  if (problem.vectors()) back_transform(engine, problem, reflectors, spectra.vectors.input());
+}
+
+/// In the precision of T.
+template <Scalar T>
+void solve_with_own_kernels(Engine& engine, const EighProblem<T>& problem) {
+  if (problem.order() <= largest_small_order) return solve_small(engine, problem);
+  const Index padded = problem.order() + problem.order() / 8 + Tridiagonals::tile;
+  const Index bytes = bytes_of<T>(padded * padded) + (problem.vectors() ? bytes_of<double>(3 * padded * padded) : 0);
+  engine.for_each_slice(problem.count(), bytes,
+                        [&](Index first, Index size) { solve_in_stages(engine, problem.slice(first, size)); });
+}
+
+/// Only for scaled, packed copies, which it overwrites. It may wait for the GPU.
+template <Scalar T>
+void solve_with_cusolver(Engine& engine, const EighProblem<T>& copies) {
+  constexpr cudaDataType type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+  constexpr cudaDataType real_type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_R_32F, CUDA_R_64F);
+  cusolverDnParams_t created = nullptr;
+  check(cusolverDnCreateParams(&created), "cusolverDnCreateParams");
+  const Owned<cusolverDnParams_t, cusolverDnDestroyParams> parameters(created);
+  const Index n = copies.order();
+  const Index most = std::max<Index>(1, std::numeric_limits<int>::max() / (n * n));
+  for (Index first = 0; first < copies.count(); first += most) {
+    const EighProblem<T> part = copies.slice(first, std::min(most, copies.count() - first));
+    const auto call = [&](auto routine, auto... rest) {
+      check(routine(engine.solver(), parameters.get(),
+                    part.vectors() ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, n,
+                    type, vendor_cast(part.a.data), n, real_type, part.w.data, type, rest..., part.count()),
+            "cusolverDnXsyevBatched");
+    };
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    call(cusolverDnXsyevBatched_bufferSize, &device_bytes, &host_bytes);
+    const Buffer<std::byte> device_work = engine.allocate_bytes(static_cast<Index>(device_bytes));
+    std::vector<std::byte> host_work(host_bytes);
+    call(cusolverDnXsyevBatched, device_work.get(), device_bytes, host_work.data(), host_bytes, part.info);
+    if (host_bytes > 0) engine.synchronize();
+  }
+}
+
+}  // namespace
+}  // namespace eigen
+
+template <Scalar T>
+void run(Engine& engine, const EighProblem<T>& problem) {
+  using Other = OtherPrecision<T>;
+  const bool own = problem.order() <= eigen::largest_staged_order;
+  if (problem.other_precision) {
+    eigen::solve_copies<Other>(engine, problem,
+                               own ? eigen::solve_with_own_kernels<Other> : eigen::solve_with_cusolver<Other>);
+  } else if (own) {
+    eigen::solve_with_own_kernels(engine, problem);
+  } else {
+    eigen::solve_copies<T>(engine, problem, eigen::solve_with_cusolver<T>);
+  }
+}
+
+SHOAL_INSTANTIATE_RUN(EighProblem);
+
+}  // namespace shoal::cuda
