@@ -10,6 +10,25 @@
 
 namespace shoal::cli {
 
+namespace {
+
+Index to_size(const std::string& text) {
+  std::string unit = CLI::detail::to_lower(text);
+  unit.erase(0, unit.find_first_not_of("0123456789."));
+  constexpr std::string_view prefixes = "bkmgt";
+  const std::size_t power = unit.empty() ? 0 : prefixes.find(unit.front());
+  const bool known = unit.size() < 2 || (power > 0 && (unit.substr(1) == "b" || unit.substr(1) == "ib"));
+  double bytes = 0;
+  if (power != std::string_view::npos && known &&
+      CLI::detail::lexical_cast(text.substr(0, text.size() - unit.size()), bytes)) {
+    bytes = std::ldexp(bytes, 10 * static_cast<int>(power));
+  }
+  if (bytes < 1 || bytes > 0x1p62) throw Refusal(fmt::format("'{}' is not a size such as 512M or 1.5G", text));
+  return static_cast<Index>(bytes);
+}
+
+}  // namespace
+
 Argument Argument::required() { return Argument(option_->required()); }
 Argument Argument::excludes(Argument other) { return Argument(option_->excludes(other.option_)); }
 Argument Argument::needs(Argument other) { return Argument(option_->needs(other.option_)); }
@@ -35,10 +54,7 @@ Argument Arguments::words(const std::string& name, const std::string& help, std:
 }
 
 Argument Arguments::bytes(const std::string& name, const std::string& help, std::optional<Index>& target) {
-  const auto take = [&target](const std::string& text) { target = to_integer(text, 1); };
-  return Argument(app_.add_option_function<std::string>(name, take, help)
-                      ->type_name("SIZE")
-                      ->transform(CLI::AsSizeValue(false).description("")));
+  return option(name, "SIZE", help, [&target](const std::string& text) { target = to_size(text); });
 }
 
 Argument Arguments::one_of(const std::string& name, const std::string& help, const std::vector<std::string>& names,

@@ -60,10 +60,10 @@ void refuse_matlab_non_matrix(const Attributes& attributes) {
   const std::optional<std::string> kind = attributes.text("MATLAB_class");
   if (!kind) return;
   if (attributes.has("MATLAB_sparse")) throw Refusal("it is a MATLAB sparse array; save full(...) of it");
-  if (kind == "char" || kind == "string") throw Refusal(fmt::format("it is MATLAB text ({}), not a matrix", *kind));
+  if (kind == "char" || kind == "string") throw NoArray(fmt::format("it is MATLAB text ({}), not a matrix", *kind));
   constexpr std::array numeric{"double", "single", "logical", "int8",   "int16", "int32",
                                "int64",  "uint8",  "uint16",  "uint32", "uint64"};
-  if (std::ranges::count(numeric, *kind) == 0) throw Refusal(fmt::format("it is a MATLAB {}, not a matrix", *kind));
+  if (std::ranges::count(numeric, *kind) == 0) throw NoArray(fmt::format("it is a MATLAB {}, not a matrix", *kind));
 }
 
 /// MATLAB stores an empty array as the list of its extents.
@@ -125,19 +125,19 @@ void examine(const ReadOptions& options, Dataset& dataset) {
   const Handle handle = open_object(*dataset.file, dataset.path);
   const Attributes attributes(handle);
   refuse_matlab_non_matrix(attributes);
-  if (H5Iget_type(handle) != H5I_DATASET) throw Refusal("it is a group, not a dataset");
+  if (H5Iget_type(handle) != H5I_DATASET) throw NoArray("it is a group, not a dataset");
 
   const Handle file_type(H5Dget_type(handle), "read its type");
   const StoredType stored = interpret_type(file_type);
   dataset.type = stored.type;
   dataset.stored_type = stored.name;
-  examine_storage(handle, dataset);
   dataset.shape = shape_of(Handle(H5Dget_space(handle), "read its shape"));
-  if (dataset.shape.empty()) throw Refusal("it is a scalar, not a matrix");
+  if (dataset.shape.empty()) throw NoArray("it is a scalar, not a matrix");
   Shape nonzero = dataset.shape;
   std::erase(nonzero, 0);
   if (element_count(nonzero) > most_elements) throw Refusal("its shape " + to_string(dataset.shape) + " is too large");
 
+  examine_storage(handle, dataset);
   choose_decoding(attributes, dataset);
   if (dataset.type != stored.type || H5Tequal(file_type, stored.memory) <= 0) dataset.raw_offset.reset();
   if (attributes.is_set("MATLAB_empty")) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "comm/failure.hpp"
 #include "io/file.hpp"
 #include "io/hdf5.hpp"
 
@@ -37,6 +38,12 @@ class InputFile {
   std::shared_ptr<const File> bytes_;
   Handle handle_;
   bool is_jld2_ = false;
+};
+
+/// Refuses text, records, scalars and the like, as opposed to an array of numbers that cannot be read.
+class NoArray : public Refusal {
+ public:
+  using Refusal::Refusal;
 };
 
 /// Runs `look`. A Failure in it becomes a Refusal of the input `name`.

@@ -30,7 +30,11 @@ constexpr std::array<OtherFormat, 7> other_formats{{
 File open_regular(const std::string& path) {
   std::error_code error;
   const std::filesystem::file_status status = std::filesystem::status(path, error);
-  if (error) throw Refusal(fmt::format("cannot open {}: {}", path, error.message()));
+  if (error) {
+    const bool lacks_slash = path.find(':') != std::string::npos;
+    throw Refusal(fmt::format("cannot open {}: {}{}", path, error.message(),
+                              lacks_slash ? " (a dataset is named as FILE:/dataset)" : ""));
+  }
   if (!is_regular_file(status)) {
     throw Refusal(
         fmt::format("cannot open {}: it is {}", path, is_directory(status) ? "a folder" : "not a regular file"));
@@ -120,6 +124,8 @@ std::vector<std::string> InputFile::list() const {
 void blame_input(const std::string& name, const std::function<void()>& look) {
   try {
     look();
+  } catch (const NoArray& refusal) {
+    throw NoArray(name + ": " + refusal.what());
   } catch (const Failure& failure) {
     throw Refusal(name + ": " + failure.what());
   }

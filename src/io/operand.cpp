@@ -15,14 +15,17 @@ using FilePointer = std::shared_ptr<const InputFile>;
 /// What a file has to offer, for a bare operand and for messages.
 struct Contents {
   std::vector<Dataset> arrays;
-  std::vector<std::string> refusals;
+  std::vector<std::string> unreadable;  ///< any of these may be the matrix that the user means
+  std::vector<std::string> others;
 
   Contents(const FilePointer& file, const ReadOptions& options) {
     for (const std::string& path : file->list()) {
       try {
         arrays.push_back(describe(file, path, options));
+      } catch (const NoArray& refusal) {
+        others.emplace_back(refusal.what());
       } catch (const Refusal& refusal) {
-        refusals.emplace_back(refusal.what());
+        unreadable.emplace_back(refusal.what());
       }
     }
     std::ranges::stable_partition(arrays, [](const Dataset& dataset) { return dataset.item_axes == 2; });
@@ -34,7 +37,8 @@ struct Contents {
     for (const Dataset& array : arrays) {
       lines.push_back(fmt::format("{}  {} {}", array.path, to_string(array.shape), name_of(array.type)));
     }
-    lines.insert(lines.end(), refusals.begin(), refusals.end());
+    lines.insert(lines.end(), unreadable.begin(), unreadable.end());
+    lines.insert(lines.end(), others.begin(), others.end());
     std::string text = lines.empty() ? " It holds no datasets." : " It holds:";
     for (std::size_t i = 0; i < std::min(lines.size(), most_lines); ++i) text += fmt::format("\n  {}", lines[i]);
     if (lines.size() > most_lines)
@@ -46,12 +50,14 @@ struct Contents {
 Dataset only_array(const FilePointer& file, const std::string& name, const ReadOptions& options, int least_axes) {
   const Contents contents(file, options);
   const auto matrices = std::ranges::count(contents.arrays, 2, &Dataset::item_axes);
-  if (matrices == 1 || (least_axes == 1 && contents.arrays.size() == 1)) return contents.arrays.front();
+  const bool one_fits = matrices == 1 || (least_axes == 1 && contents.arrays.size() == 1);
+  if (one_fits && contents.unreadable.empty()) return contents.arrays.front();
+  if (matrices == 0 && contents.unreadable.size() == 1) throw Refusal(contents.unreadable.front());
   throw Refusal(fmt::format("{} has no dataset {} and {}; name one as FILE:/dataset.{}", file->path(), name,
                             matrices == 0 ? "no other matrix" : "several other matrices", contents.text()));
 }
 
-/// A pattern passes over groups, except those that stand for a MATLAB variable.
+/// A group, but not one that stands for a MATLAB variable, which is refused by name.
 bool is_plain_group(const InputFile& file, const std::string& path) {
   const hid_t id = H5Gopen2(file.id(), path.c_str(), H5P_DEFAULT);
   return id >= 0 && H5Aexists(Handle(id, "open a group"), "MATLAB_class") <= 0;
@@ -64,7 +70,7 @@ Operand find_pattern(const FilePointer& file, const std::string& pattern, const 
   for (PathMatch& match : paths) {
     try {
       operand.matches.push_back({std::move(match.key), describe(file, match.path, options)});
-    } catch (const Refusal&) {
+    } catch (const NoArray&) {
       if (!is_plain_group(*file, match.path)) throw;
     }
   }
@@ -87,7 +93,7 @@ Operand OperandFinder::find(const OperandName& name, const std::string& default_
 
   Operand operand;
   const std::string path = name.dataset.empty() ? fmt::format("/{}", default_name) : name.dataset;
-  if (has_link(file->id(), path)) {
+  if (has_link(file->id(), path) && !is_plain_group(*file, path)) {
     operand.matches.push_back({"", describe(file, path, options)});
   } else if (name.dataset.empty()) {
     operand.matches.push_back({"", only_array(file, default_name, options, least_axes)});

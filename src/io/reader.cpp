@@ -105,11 +105,15 @@ void Reader::open() {
   memory_type_ = is_compound ? interpret_type(Handle(H5Dget_type(handle), "read a type")).memory
                              : hdf5_type(real_type(dataset_.type));
   handle_ = std::move(handle);
+  bytes_since_open_ = 0;
 }
 
 void Reader::read_through_hdf5(const Region& region, std::byte* to) {
   const auto lock = lock_hdf5();
+  // Each source of a virtual dataset keeps a chunk cache of its own until the dataset is closed.
+  if (dataset_.storage == "virtual" && bytes_since_open_ > 4 * chunk_cache_bytes) handle_ = {};
   if (!handle_.valid()) open();
+  bytes_since_open_ += region.elements() * size_of(dataset_.type);
   const Handle in_file(H5Dget_space(handle_), "read a shape");
   for (Range left = region.matrices; left.count > 0;) {
     std::vector<hsize_t> start;

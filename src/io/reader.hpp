@@ -49,6 +49,7 @@ class Reader {
   std::filesystem::path scratch_folder_;
   std::shared_ptr<const File> raw_;
   Handle handle_;
+  Index bytes_since_open_ = 0;
   Handle memory_type_;
   std::unique_ptr<Band> band_;
 };

@@ -27,6 +27,12 @@ hsize_t declared_bytes(hid_t dataset) {
          H5Tget_size(Handle(H5Dget_type(dataset), "read a type"));
 }
 
+Shape chunk_of(hid_t creation) {
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int axes = check(H5Pget_chunk(creation, H5S_MAX_RANK, extents.data()), "read the shape of chunks");
+  return {extents.begin(), extents.begin() + axes};
+}
+
 /// Returns whether there is any filter.
 bool require_filters(hid_t creation) {
   const int count = check(H5Pget_nfilters(creation), "list filters");
@@ -86,7 +92,10 @@ class SourceWalk {
     add_file(file_of(dataset));
     const bool filtered = require_filters(creation);
     const H5D_layout_t layout = H5Pget_layout(creation);
-    if (layout == H5D_CHUNKED) return filtered ? "compressed" : "chunked";
+    if (layout == H5D_CHUNKED) {
+      if (chunk_.empty()) chunk_ = chunk_of(creation);
+      return filtered ? "compressed" : "chunked";
+    }
     if (layout == H5D_COMPACT) return "compact";
     if (layout == H5D_VIRTUAL) {
       add_mappings(dataset, creation);
@@ -94,6 +103,9 @@ class SourceWalk {
     }
     return add_external_files(dataset, creation) ? "external" : "contiguous";
   }
+
+  /// Of the first chunked dataset on the way.
+  [[nodiscard]] const Shape& chunk() const { return chunk_; }
 
  private:
   void add_file(const std::string& path) {
@@ -156,6 +168,7 @@ class SourceWalk {
   }
 
   std::vector<std::string>& files_;
+  Shape chunk_;
   std::set<std::string> seen_;  // files, and datasets in them
 };
 
@@ -189,14 +202,14 @@ std::optional<Index> contiguous_offset(hid_t handle, const std::string& file) {
 void examine_storage(hid_t handle, Dataset& dataset) {
   const Handle creation(H5Dget_create_plist(handle), "read a dataset's settings");
   dataset.sources = {dataset.file->path()};
-  dataset.storage = SourceWalk(dataset.sources).add(handle, creation);
+  SourceWalk walk(dataset.sources);
+  dataset.storage = walk.add(handle, creation);
   if (dataset.storage == "virtual") allow_open_files(dataset.sources.size());
   if (dataset.storage == "contiguous") dataset.raw_offset = contiguous_offset(handle, dataset.sources.back());
-  if (H5Pget_layout(creation) == H5D_CHUNKED) {
-    std::array<hsize_t, H5S_MAX_RANK> extents{};
-    const int axes = check(H5Pget_chunk(creation, H5S_MAX_RANK, extents.data()), "read the shape of chunks");
-    dataset.chunk.assign(extents.begin(), extents.begin() + axes);
-  }
+  // A virtual dataset's sources are mostly alike and stacked along its first axes, so their chunks guide its reads.
+  if (walk.chunk().empty() || walk.chunk().size() > dataset.shape.size()) return;
+  dataset.chunk.assign(dataset.shape.size() - walk.chunk().size(), 1);
+  dataset.chunk.insert(dataset.chunk.end(), walk.chunk().begin(), walk.chunk().end());
 }
 
 }  // namespace shoal::io

@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 
-#include "comm/failure.hpp"
+#include "io/dataset.hpp"
 
 namespace shoal::io {
 namespace {
@@ -27,9 +27,9 @@ bool name_parts(std::string real, std::string imaginary) {
 
 StoredType interpret_real(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
-  if (kind == H5T_STRING) throw Refusal("it holds text, not numbers");
-  if (kind == H5T_REFERENCE) throw Refusal("it holds references, not numbers");
-  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) throw Refusal("its elements are not plain numbers");
+  if (kind == H5T_STRING) throw NoArray("it holds text, not numbers");
+  if (kind == H5T_REFERENCE) throw NoArray("it holds references, not numbers");
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) throw NoArray("its elements are not plain numbers");
 
   const std::size_t bits = 8 * H5Tget_size(type);
   StoredType stored{ElementType::float64, H5Tget_order(type) == H5T_ORDER_BE && bits > 8 ? "big-endian " : ""};
@@ -51,7 +51,7 @@ StoredType interpret_compound(hid_t type) {
   for (int i = 0; i < check(H5Tget_nmembers(type), "read a compound type"); ++i) names.push_back(member_name(type, i));
   const unsigned real = names.size() == 2 && name_parts(names[1], names[0]) ? 1 : 0;
   if (names.size() != 2 || !name_parts(names[real], names[1 - real])) {
-    throw Refusal(fmt::format("it holds records of ({}); a complex number is (r, i), (re, im) or (real, imag)",
+    throw NoArray(fmt::format("it holds records of ({}); a complex number is (r, i), (re, im) or (real, imag)",
                               fmt::join(names, ", ")));
   }
   const StoredType first = interpret_real(Handle(H5Tget_member_type(type, 0), "read a compound type"));

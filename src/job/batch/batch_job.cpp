@@ -50,8 +50,10 @@ Exit run_batch(Session& session, const Invocation& invocation, const Operation& 
   if (output.skipped()) return *output.skipped();
 
   Context& context = session.context(options.device);
-  const Completion completion = run_pipeline(
-      session, context, *plan, output, {operation.name, options.output, options.memory, options.checkpoint_seconds});
+  const bool fell_back = options.device == DeviceChoice::automatic && context.device() == Device::cpu;
+  const std::string label = operation.name + (fell_back ? " on the CPU" : "");
+  const Completion completion = run_pipeline(session, context, *plan, output,
+                                             {label, options.output, options.memory, options.checkpoint_seconds});
   if (world.is_root() && !options.output.quiet) {
     const std::string text =
         fmt::format("{}: wrote {} with {} {} in {:.3g} s, using {}\n{}", operation.name, options.output.path,

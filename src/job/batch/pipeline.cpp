@@ -118,7 +118,7 @@ class Pipeline {
   /// Rank 0's main thread never reads, computes or syncs, so it answers at once.
   void lead(Worker& worker) {
     Dispatcher dispatcher(plan_, sizing_, world_.size(), checkpoint_);
-    Progress progress(options_.command, checkpoint_.done, plan_.count(), options_.output.quiet);
+    Progress progress(options_.label, checkpoint_.done, plan_.count(), options_.output.quiet);
     std::future<void> saving;
     const auto save = [this, &worker](io::Checkpoint reached) { worker.fail(attempt([&] { output_.save(reached); })); };
     for (bool working = true; !dispatcher.all_ranks_done();) {

@@ -8,7 +8,7 @@
 namespace shoal::batch {
 
 struct PipelineOptions {
-  std::string command;  ///< for the progress lines
+  std::string label;  ///< for the progress lines
   io::OutputOptions output;
   std::optional<Index> memory;
   double checkpoint_seconds = 30;

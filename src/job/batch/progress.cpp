@@ -21,8 +21,8 @@ void print(const std::string& text) { static_cast<void>(std::fputs(text.c_str(),
 
 }  // namespace
 
-Progress::Progress(std::string command, Index start, Index total, bool quiet)
-    : command_(std::move(command)),
+Progress::Progress(std::string label, Index start, Index total, bool quiet)
+    : label_(std::move(label)),
       start_(start),
       total_(total),
       on_terminal_(isatty(STDERR_FILENO) != 0),
@@ -44,12 +44,12 @@ void Progress::show(Index done) {
     text += fmt::format(", {}:{:02}:{:02} left", left / 3600, left / 60 % 60, left % 60);
   }
   if (on_terminal_) {
-    print(fmt::format("{}{} [{:{}}] {}", clear_line, command_, std::string(bar_width * done / total_, '#'), bar_width,
+    print(fmt::format("{}{} [{:{}}] {}", clear_line, label_, std::string(bar_width * done / total_, '#'), bar_width,
                       text));
     bar_drawn_ = true;
     next_seconds_ = seconds + bar_interval;
   } else {
-    print(fmt::format("{}: {}\n", command_, text));
+    print(fmt::format("{}: {}\n", label_, text));
     next_seconds_ = seconds + std::min(seconds, longest_line_interval);
   }
 }

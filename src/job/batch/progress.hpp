@@ -11,7 +11,7 @@ namespace shoal::batch {
 class Progress {
  public:
   /// `start` of the `total` matrices were done by an earlier run.
-  Progress(std::string command, Index start, Index total, bool quiet);
+  Progress(std::string label, Index start, Index total, bool quiet);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   Progress(Progress&&) = delete;
@@ -21,7 +21,7 @@ class Progress {
   void show(Index done);
 
  private:
-  std::string command_;
+  std::string label_;
   Index start_;
   Index total_;
   bool on_terminal_;

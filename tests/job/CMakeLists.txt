@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../io/*.cpp)
+add_executable(shoal-pipeline-tests ${sources})
+target_include_directories(shoal-pipeline-tests PRIVATE ..)
+target_link_libraries(shoal-pipeline-tests PRIVATE shoal::cluster GTest::gtest_main)
+add_test(NAME shoal-pipeline-tests COMMAND shoal-pipeline-tests --gtest_brief=1)
