@@ -53,8 +53,8 @@ template <class T>
 class Vendors {
  public:
   Vendors(const Timer& timer, const Case& c) : timer_(timer), c_(c) {
-    // Their pointer arrays are made here in any case, and they can treat row order as a transposition.
-    c_.layout = c.layout == Layout::pointers ? Layout::padded : c.layout;
+    // Every operand here has an array of pointers beside its strides, and row order is a transposition.
+    if (is_indirect_) c_.layout = Layout::padded;
     c_.order = Order::column;
     if (c.order == Order::row && c.routine == Routine::gemm) {
       std::swap(c_.m, c_.n);
@@ -182,6 +182,12 @@ class Vendors {
                                  cublasZgemmStridedBatched);
     const auto one = cuda::vendor_scalar(T(1));
     const auto zero = cuda::vendor_scalar(T(0));
+    if (is_indirect_) {
+      const auto batched = by_type<T>(cublasSgemmBatched, cublasDgemmBatched, cublasCgemmBatched, cublasZgemmBatched);
+      return check(batched(blas_, vendor_op(op_a), vendor_op(op_b), c_.m, c_.n, c_.k, &one, a.array(), a.ld(),
+                           b.array(), b.ld(), &zero, c.array(), c.ld(), c_.batch),
+                   "gemmBatched");
+    }
     check(gemm(blas_, vendor_op(op_a), vendor_op(op_b), c_.m, c_.n, c_.k, &one, a.at(0), a.ld(), a.stride(), b.at(0),
                b.ld(), b.stride(), &zero, c.at(0), c.ld(), c.stride(), c_.batch),
           "gemm");
@@ -196,7 +202,7 @@ class Vendors {
     const Matrices<T> a = operand(c_.m, c_.k, c_.op_a, 0);
     const Matrices<T> b = operand(c_.k, c_.n, c_.op_b, 1);
     const Matrices<T> c = operand(c_.m, c_.n, Op::none, 2);
-    time("cuBLAS gemmStridedBatched", [&] { multiply(c_.op_a, a, c_.op_b, b, c); });
+    time("cuBLAS batched GEMM", [&] { multiply(c_.op_a, a, c_.op_b, b, c); });
   }
 
   /// A Z and Z^H Z, without the norms.
@@ -204,7 +210,7 @@ class Vendors {
     const Matrices<T> a(context_, c_, c_.n, c_.n, hermitian_sample(c_));
     const Matrices<T> z = operand(c_.n, c_.n, Op::none, 1);
     const Matrices<T> c = operand(c_.n, c_.n, Op::none, 2);
-    time("cuBLAS gemmStridedBatched, twice", [&] {
+    time("cuBLAS batched GEMM, twice", [&] {
       multiply(Op::none, a, Op::none, z, c);
       multiply(Op::conjugate_transpose, z, Op::none, z, c);
     });
@@ -281,6 +287,7 @@ class Vendors {
 
   const Timer& timer_;
   Case c_;
+  bool is_indirect_ = c_.layout == Layout::pointers;
   Context& context_ = timer_.context;
   cuda::Engine& engine_ = static_cast<cuda::Engine&>(context_.engine());
   cublasHandle_t blas_ = engine_.blas();

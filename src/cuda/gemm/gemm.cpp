@@ -32,9 +32,10 @@ gemm::Blocking choose_blocking(Index m, Index n, Index k) {
   if (k > short_sum ? m * n <= 12 : std::min(m, n) == 1) return {1, 128, 24 * kib, size == 16 ? 64 : 128};
   if (k <= short_sum && std::min(m, n) <= 10) return {2, 128, 24 * kib, short_sum};
 
-  // Six, three or two blocks to a multiprocessor: as many as leave each a whole product.
-  const int inner = m + n <= 64 ? 512 / size : 64;
+  // As many blocks to a multiprocessor as leave each a whole product, or four of floats, whose copies are then aligned.
+  const int inner = m + n <= 64 || (size == 4 && k <= 100) ? 512 / size : 64;
   const Index bytes = (m * n + (m + n) * ceil_div(k, ceil_div(k, inner))) * size;
+  if (size == 4 && bytes > 9400 && bytes <= 14300) return {gemm::warp_tile, 256, 56 * kib, inner};
   if (bytes < 34000 || intensity(m, n, k) < 8) return {gemm::warp_tile, 128, 37 * kib, inner};
   const bool is_single = std::is_same_v<Real<T>, float>;
   return {gemm::warp_tile, 256, (is_single || bytes < 40000 ? 75 : 112) * kib, inner};

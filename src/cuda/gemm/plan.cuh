@@ -50,7 +50,6 @@ class Planner {
                  .b = stage(p_.b, share.inner, share.cols, share.matrices, input_unit(), bytes),
                  .c = stage(p_.c, share.rows, share.cols, share.matrices, width, bytes),
                  .share = share,
-
                  .row_tiles = static_cast<unsigned>(ceil_div(p_.c.rows, share.rows)),
                  .col_tiles = static_cast<unsigned>(ceil_div(p_.c.cols, share.cols)),
                  .down = Extent(ceil_div(share.rows, blocking_.tile)),
@@ -138,7 +137,6 @@ class Planner {
   [[nodiscard]] Stage<T> stage(MatrixBatch<const T> x, Index rows, Index cols, Index matrices, Index unit,
                                int& bytes) const {
     const bool by_rows = x.order == Order::row;
-
     const Index length = by_rows ? cols : rows;
     const Index lines = by_rows ? rows : cols;
     const Index pitch = pitch_of(x, length, unit);
