@@ -1,7 +1,9 @@
-// Loops over one matrix in host memory.
+// Loops over one matrix in host memory. Some are always inlined: for a tiny matrix, a call costs more than they do.
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 
 #include "core/matrix_ref.hpp"
 
@@ -30,7 +32,7 @@ Dense<T> dense(const MatrixBatch<T>& batch, Index b = 0) {
 
 /// to = map(from), element by element. The two may be the same matrix.
 template <class From, class To, class Map>
-void transform(Dense<From> from, Dense<To> to, Map map) {
+[[gnu::always_inline]] inline void transform(Dense<From> from, Dense<To> to, Map map) {
   if (to.order == Order::row) {
     from = from.transposed();
     to = to.transposed();
@@ -53,7 +55,7 @@ void transform(Dense<From> from, Dense<To> to, Map map) {
 }
 
 template <class From, class To>
-void copy(Dense<From> from, Dense<To> to) {
+[[gnu::always_inline]] inline void copy(Dense<From> from, Dense<To> to) {
   transform(from, to, [](Value<From> x) { return static_cast<Value<To>>(x); });
 }
 
@@ -63,19 +65,23 @@ void fill(Dense<T> a, Value<T> value) {
 }
 
 template <class T>
-bool all_finite(Dense<T> a) {
+[[gnu::always_inline]] inline bool all_finite(Dense<T> a) {
   using R = Real<std::remove_const_t<T>>;
   a = a.as_stored();
   const bool one_run = a.col_step == a.rows;
   const Index runs = one_run ? 1 : a.cols;
   const Index parts = (one_run ? a.rows * a.cols : a.rows) * (is_complex<std::remove_const_t<T>> ? 2 : 1);
-  R zero = 0;  // 0 x is NaN for Inf and NaN
+  // Only the exponent of Inf and NaN carries into the sign bit when it is raised by one. Unlike a comparison of
+  // floating-point numbers, that test vectorises.
+  using Bits = std::conditional_t<std::is_same_v<R, float>, std::uint32_t, std::uint64_t>;
+  constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<R>::infinity());
+  constexpr auto one = std::bit_cast<Bits>(std::numeric_limits<R>::min());
+  Bits carries = 0;
   for (Index j = 0; j < runs; ++j) {
     const auto* run = reinterpret_cast<const R*>(a.data + j * a.col_step);
-#pragma omp simd reduction(+ : zero)
-    for (Index i = 0; i < parts; ++i) zero += 0 * run[i];
+    for (Index i = 0; i < parts; ++i) carries |= (std::bit_cast<Bits>(run[i]) & exponent) + one;
   }
-  return zero == 0;
+  return !std::signbit(std::bit_cast<R>(carries));
 }
 
 /// The largest column sum of a matrix in column order; not finite if an element is not.

@@ -59,7 +59,7 @@ class Inverter {
 
  private:
   static constexpr Index lapack_block = 64;
-  static constexpr Index largest_solved = is_complex<T> ? 12 : 64;  // above it, getri is faster
+  static constexpr Index largest_solved = is_complex<T> ? 32 : 64;  // above it, getri is faster
 
   template <class From, class To>
   void copy_scaled(Dense<From> from, Dense<To> to) const {

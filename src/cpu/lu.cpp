@@ -9,13 +9,13 @@ namespace {
 
 // Above these orders BLAS is faster.
 template <class T>
-constexpr Index largest_eliminated = is_complex<T> ? 24 : 48;
+constexpr Index largest_eliminated = is_complex<T> ? 64 : 112;
 template <class T>
-constexpr Index largest_substituted = is_complex<T> ? 12 : 32;
+constexpr Index largest_substituted = is_complex<T> ? 40 : 64;
 
 /// Right-hand sides that stay in registers together.
 template <class T>
-constexpr int block_width = 64 / sizeof(T);
+constexpr int block_width = 4 * Pack<T>::size;
 
 template <class T>
 void interchange(Dense<T> x, const std::int32_t* pivots, bool undo) {
@@ -33,15 +33,14 @@ void interchange(Dense<T> x, const std::int32_t* pivots, bool undo) {
 
 /// Solves for up to `width` columns from `left` on, and returns the next column.
 template <int width, class T>
-Index substitute_block(Dense<const T> t, bool unit_lower, Dense<T> x, Index left, Value<T>* scratch) {
-  auto* const rows = reinterpret_cast<Row<T, width>*>(scratch);
+Index substitute_block(Dense<const T> t, bool unit_lower, Dense<T> x, Index left, T* rows) {
   const Index used = std::min<Index>(width, x.cols - left);
   for (Index i = 0; i < x.rows; ++i) {
-    for (int j = 0; j < width; ++j) rows[i][j] = j < used ? x(i, left + j) : Value<T>(0);
+    for (int j = 0; j < width; ++j) store(rows + i * width + j, j < used ? x(i, left + j) : Value<T>(0));
   }
-  substitute<T, width>(t, x.rows, unit_lower, rows);
+  substitute<width>(t, x.rows, unit_lower, rows);
   for (Index i = 0; i < x.rows; ++i) {
-    for (Index j = 0; j < used; ++j) x.set(i, left + j, rows[i][j]);
+    for (int j = 0; j < width && j < used; ++j) x.set(i, left + j, load(rows + i * width + j));
   }
   return left + used;
 }
@@ -94,7 +93,7 @@ Determinant<Value<Wide<T>>> Factors<T>::determinant() const {
 }
 
 template <Scalar T>
-Substitution<T>::Substitution(Engine& engine, Index n) : rows_(engine.allocate<Value<T>>(n * block_width<T>)) {}
+Substitution<T>::Substitution(Engine& engine, Index n) : rows_(engine.allocate<T>(n * block_width<T>)) {}
 
 // A^T = U^T L^T P, and A^H x = b is A^T conj(x) = conj(b).
 template <Scalar T>
@@ -111,9 +110,9 @@ void Substitution<T>::solve(const Factors<T>& factors, Op op, Dense<T> x) {
     blas_substitute(t, false, !plain, x);
   } else {
     Index left = 0;
-    while (x.cols - left > 2) left = substitute_block<block_width<T>>(t, plain, x, left, rows_.get());
-    if (x.cols - left == 2) substitute_block<2>(t, plain, x, left, rows_.get());
-    if (x.cols - left == 1) substitute_block<1>(t, plain, x, left, rows_.get());
+    while (x.cols - left > 2 * Pack<T>::size) left = substitute_block<block_width<T>>(t, plain, x, left, rows_.get());
+    while (x.cols - left > 1) left = substitute_block<Pack<T>::size>(t, plain, x, left, rows_.get());
+    if (left < x.cols) substitute_block<1>(t, plain, x, left, rows_.get());
   }
   if (!plain) interchange(x, factors.pivots, true);
   conjugate_if_asked();

@@ -34,7 +34,7 @@ class Substitution {
   void solve(const Factors<T>& factors, Op op, Dense<T> x);
 
  private:
-  Buffer<Value<T>> rows_;
+  Buffer<T> rows_;
 };
 
 /// One thread's means to factor matrices of order n.

@@ -33,7 +33,7 @@ std::vector<Index> sizes(Sweep sweep, bool gpu) {
     case Sweep::small:
       return around_multiples(3, 2, 41);
     case Sweep::medium:
-      return gpu ? around_multiples(8, 48, 160) : Sizes{48, 49, 64, 65, 100};
+      return gpu ? around_multiples(8, 48, 160) : Sizes{48, 64, 65, 112, 113};
     case Sweep::blocked:
       return gpu ? around_multiples(8, 168, 272) : Sizes{193};
     case Sweep::large:
