@@ -20,7 +20,6 @@ libfmt-dev          pkg-config --exists fmt
 libcli11-dev        has_header CLI/Version.hpp
 nlohmann-json3-dev  has_header nlohmann/json_fwd.hpp
 libgtest-dev        pkg-config --exists gtest
-libgmock-dev        pkg-config --exists gmock
 libeigen3-dev       pkg-config --exists eigen3'
 
 if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; fi

@@ -108,7 +108,17 @@ class Service {
     entry.record.code = execute_into_log(entry.id, invocation);
     entry.record.seconds = running.seconds();
     world_.on_root([&] { record_end(entry, invocation); });
+    if (entry.record.code == Exit::failed) require_working_device();
     idle_.restart();
+  }
+
+  /// Some CUDA errors last as long as the process. Going on would fail every job in the queue.
+  void require_working_device() {
+    Context& context = session_.context(DeviceChoice::automatic);
+    world_.agree([&] {
+      const std::exception_ptr error = attempt([&] { context.synchronize(); });
+      if (error) throw Failure("the service ends, and the queue is kept: " + outcome_of(error).message);
+    });
   }
 
   Exit execute_into_log(Index id, const Invocation& invocation) {
