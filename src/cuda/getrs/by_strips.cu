@@ -129,10 +129,10 @@ class StripSolver {
     const MatrixRef<T> x = matrix_of(task_.x, b_);
     for_each_in_tile(task_.x.order, lane_in_warp(), warp_size, [&](int top, int j) {
       if (j >= width_) return;
-      T* to = x.data + top * x.row_step + (first_ + j) * x.col_step;
+
 #pragma unroll 4
-      for (int i = top; i < n_; i += strip_width, to += strip_width * x.row_step) {
-        store(to,
+      for (int i = top; i < n_; i += strip_width) {
+        x.set(i, first_ + j,
               conjugate_if(task_.sweeps.conjugate, watch.see(strip_[fetched_row(i, Interchange::after) + j * pitch_])));
       }
     });
@@ -165,7 +165,7 @@ template <Scalar T>
 void substitute_by_strips(Engine& engine, const Substitution<T>& task) {
   const auto padded = static_cast<int>(round_up(task.m.rows, strip_width));
   const Index strips = ceil_div(task.x.cols, strip_width);
-  int most = most_warps;
+  int most = task.x.count * strips > most_warps * engine.multiprocessors() / 2 ? most_warps : most_warps / 2;
   while (shared_bytes<T>(padded, most) > static_cast<std::size_t>(engine.shared_memory_per_block())) --most;
   const Index parts = ceil_div(strips, most);
   const auto warps = static_cast<int>(ceil_div(strips, parts));

@@ -20,7 +20,7 @@ constexpr Index largest_fused = sizeof(T) == 16  ? 48
 /// Above this, the part of the matrices that shared memory has no room for outgrows L2.
 template <Scalar T>
 constexpr Index largest_resident = sizeof(T) == 16  ? 144
-                                   : sizeof(T) == 8 ? 192
+                                   : sizeof(T) == 8 ? 208
                                                     : largest_in_block;
 
 template <Method method, Scalar Arithmetic, Scalar T>

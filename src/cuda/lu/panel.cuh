@@ -73,7 +73,7 @@ __device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], 
   for (int c = 0; c < width; ++c) {
     if (c % 2 == 0 && c >= columns) return;
     const auto& chosen = choose_pivot(rows, first + c, c, search);
-    const Divisor<V> divisor(chosen.entry[c] == V(0) ? V(1) : chosen.entry[c]);  // below a zero pivot, all is zero
+    const Divisor<V> divisor(chosen[c] == V(0) ? V(1) : chosen[c]);  // below a zero pivot, all is zero
     V factors[count];
 #pragma unroll
     for (int r = 0; r < count; ++r) {
@@ -85,7 +85,7 @@ __device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], 
 #pragma unroll
     for (int j = 0; j < width; ++j) {
       if (j <= c) continue;
-      const V above = chosen.entry[j];
+      const V above = chosen[j];
 #pragma unroll
       for (int r = 0; r < count; ++r) rows[r].entry[j] = multiply_add(-factors[r], above, rows[r].entry[j]);
     }
@@ -100,13 +100,13 @@ __device__ __forceinline__ void invert_panel(PanelRow<V, width> (&rows)[count], 
 #pragma unroll 1
   for (int k = first; k < first + columns; ++k) {
     const auto& chosen = choose_pivot(rows, k, 0, search);
-    const Divisor<V> divisor(chosen.entry[0]);
+    const Divisor<V> divisor(chosen[0]);
     V factors[count];
 #pragma unroll
     for (int r = 0; r < count; ++r) factors[r] = divisor.multiplier(rows[r].position == k ? V(0) : rows[r].entry[0]);
 #pragma unroll
     for (int j = 1; j < width; ++j) {
-      const V above = chosen.entry[j];
+      const V above = chosen[j];
 #pragma unroll
       for (int r = 0; r < count; ++r) rows[r].entry[j - 1] = multiply_add(-factors[r], above, rows[r].entry[j]);
     }

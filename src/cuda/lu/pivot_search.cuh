@@ -8,6 +8,7 @@
 #pragma once
 
 #include <climits>
+#include <cstring>
 
 #include "cuda/common/divisor.cuh"
 #include "cuda/common/lanes.cuh"
@@ -31,6 +32,15 @@ struct alignas(16) PivotRow {
   V entry[width];
   int position;
   char padding[sizeof(V) * width % 32 == 0 ? 12 : 28];
+
+  /// Reads entry j together with its neighbours in 16 bytes, which calls for those entries then share.
+  __device__ V operator[](int j) const {
+    constexpr int per_piece = 16 / sizeof(V);
+    const int4 bits = reinterpret_cast<const int4*>(entry)[j / per_piece];
+    V piece[per_piece];
+    memcpy(piece, &bits, sizeof(bits));
+    return piece[j % per_piece];
+  }
 };
 
 /// The better of two, by the full rule.

@@ -28,11 +28,11 @@ struct WarpTile {
     constexpr int rows_at_once = warp_size / width;
     const int j = lane_in_warp() % width;
     const int top = lane_in_warp() / width;
-    T* place = corner + top * ld + j;
+    Index offset = top * ld + j;
     if (j >= columns) rows = 0;
 #pragma unroll 8
-    for (int i = 0; i < rows_per_warp; i += rows_at_once, place += rows_at_once * ld)
-      visit(at[top + i][j], place, top + i < rows);
+    for (int i = 0; i < rows_per_warp; i += rows_at_once, offset += rows_at_once * ld)
+      visit(at[top + i][j], corner + offset, top + i < rows);
   }
 };
 
