@@ -32,6 +32,7 @@ class Cholesky {
     clear(engine_, remaining_.pick_rows(pivots.get(), count));
     clear(engine_, column_major(reinterpret_cast<Index*>(round_.get()), sizeof(Round<V>) / sizeof(Index), 1));
     draw(&round_.get()->outcome.at_start);
+    reserve(count);
     for (Index first = 0; first < count; first += most_pivots<V>) {
       const Index size = std::min<Index>(most_pivots<V>, count - first);
       factor_block(pivots.get() + first, size, true);
@@ -110,6 +111,7 @@ class Cholesky {
     const PivotRule rule{.most = static_cast<int>(std::min<Index>(most_pivots<V>, rule_.most - rank())),
                          .given = given,
                          .floor = floor(),
+                         .spread = pivoting_.failures == 0 ? 1e-3 : 1e-2,
                          .jitter = pivoting_.failures == 0 ? 0.25 : 0.9,
                          .random = next_stream()};
     run_on(engine_, FactorProblem<V>{block, candidates, remaining_.data, rule, round_.get()});
@@ -130,7 +132,7 @@ class Cholesky {
   void reserve(Index rows) {
     constexpr Index first_elements = Index{1} << 21;
     if (rows <= factor_.r.rows) return;
-    const Index room = std::min(rule_.most, std::max(rows + rows / 2, first_elements / columns()));
+    const Index room = std::min(rule_.most, std::max(2 * rows, first_elements / columns()));
     Matrix<V> larger(engine_, round_up(room, 8), columns());
     if (rank() > 0) copy(engine_, rows_so_far(), larger.row_range(0, rank()));
     factor_.r = std::move(larger);

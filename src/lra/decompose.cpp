@@ -12,6 +12,12 @@ namespace shoal::lowrank {
 namespace {
 
 constexpr int most_attempts = 4;
+constexpr double most_growth = 7;  // keeps |X| under 10; larger coefficients are worth one more attempt
+
+template <class V>
+bool better(const Decomposition<V>& a, const Decomposition<V>& b) {
+  return a.met && b.met ? a.growth < b.growth : a.error < b.error;
+}
 
 template <class V>
 class Search {
@@ -25,10 +31,11 @@ class Search {
     for (int failures = 0; failures < most_attempts; ++failures) {
       const Attempt attempt{{RandomStream(options_.seed).fork(failures), failures}, aim};
       Decomposition<V> next = run(method, attempt);
-      const bool done = next.met || held_back_by_rank(next);
+      const bool settled = next.met || (best_ && best_->met) || held_back_by_rank(next);
+      const bool done = settled && (next.growth < most_growth || failures > 0);
       // Not from the measured error, whose last bits depend on the number of ranks.
       aim *= failures == 0 ? 0.8 : 0.5;
-      if (!best_ || next.error < best_->error) best_ = std::move(next);
+      if (!best_ || better(next, *best_)) best_ = std::move(next);
       if (done) return true;
     }
     return false;
@@ -46,9 +53,11 @@ class Search {
                                                          : fast_method(site_, source_, goal_, attempt);
     if (result.norm > 0 && goal_.absolute) require_reachable(allowed(result) / result.norm, single_precision_);
     if (single_precision_) round_to_single(result.x.view());
+    const Matrix<double> maxima = zeros<double>(site_.engine(), result.x.cols);
+    raise_column_maxima(site_.engine(), result.x.read_only(), maxima.data);
     const double error = measure(result, attempt.pivoting.random.fork(0));
     const bool met = error <= allowed(result);
-    return {std::move(result), error, met, method};
+    return {std::move(result), error, std::ranges::max(site_.download(maxima.data, maxima.rows)), met, method};
   }
 
   void round_to_single(View<V> x) const {

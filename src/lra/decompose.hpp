@@ -8,7 +8,8 @@ namespace shoal::lowrank {
 template <class V>
 struct Decomposition {
   Interpolation<V> interpolation;
-  double error = 0;  ///< in the units of the source's batches
+  double error = 0;   ///< in the units of the source's batches
+  double growth = 0;  ///< the largest real or imaginary part in X
   bool met = true;
   LraMethod method = LraMethod::fast;
 };

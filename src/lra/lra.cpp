@@ -27,9 +27,9 @@ LraResult<LraValue<T>> approximate(Context& context, const Panel& panel, const L
   const lowrank::Goal goal{options.absolute_tolerance.value_or(options.tolerance.value_or(default_tolerance<T>())),
                            options.absolute_tolerance.has_value(),
                            std::min(options.max_rank.value_or(full_rank), full_rank), options.oversample};
-  auto [found, error, met, method] = full_rank == 0
-                                         ? lowrank::Decomposition<V>{{.x = {site.engine(), 0, source.cols()}}}
-                                         : lowrank::decompose(site, source, goal, options, single_precision);
+  auto [found, error, growth, met, method] = full_rank == 0
+                                                 ? lowrank::Decomposition<V>{{.x = {site.engine(), 0, source.cols()}}}
+                                                 : lowrank::decompose(site, source, goal, options, single_precision);
 
   const double unit = found.norm == 0 ? 1 : found.norm;
   for (double& each : found.predicted) each /= unit;

@@ -26,13 +26,18 @@ struct UpdateProblem {
       left[i] = &a(0, row + i < out.rows ? row + i : 0);
       right[i] = &b(0, col + i < out.cols ? col + i : 0);
     }
+    const int depth = static_cast<int>(a.rows);
     Tile sums{};
-#ifdef __CUDA_ARCH__
-#pragma unroll(sizeof(V) == 8 ? 4 : 2)
-#endif
-    for (int t = first; t < a.rows; t += step) {
+    std::array<std::array<V, 2>, tile> next{};  // read a step ahead, which hides a GPU's latency
+    const auto read = [&](int t) {
+      for (int i = 0; i < tile; ++i) next[i] = {left[i][t], right[i][t]};
+    };
+    if (first < depth) read(first);
+    for (int t = first; t < depth; t += step) {
+      const auto now = next;
+      read(t + step < depth ? t + step : t);
       for (int j = 0; j < tile; ++j) {
-        for (int i = 0; i < tile; ++i) sums[j][i] = add_inner_product(sums[j][i], left[i][t], right[j][t]);
+        for (int i = 0; i < tile; ++i) sums[j][i] = add_inner_product(sums[j][i], now[i][0], now[j][1]);
       }
     }
     return sums;
@@ -46,15 +51,16 @@ struct UpdateProblem {
 /// Cholesky with pivoting of the candidates' block. Fills the round's count, pivots and triangle, and may set `broken`.
 template <class V>
 struct FactorProblem {
-  View<const V> block;
+  View<const V> block;  ///< in column order, without padding
   const Index* candidates;
   const Real<V>* remaining;
   PivotRule rule;
   Round<V>* round;
 
-  /// Zero for a candidate that is a pivot already.
+  /// Zero for a candidate that is a pivot already, or that repeats the first.
   [[nodiscard]] SHOAL_PORTABLE Real<V> first_diagonal(Index i) const {
-    return static_cast<double>(remaining[candidates[i]]) == taken ? Real<V>{} : real_part(block(i, i));
+    const bool repeats = i > 0 && candidates[i] == candidates[0];
+    return repeats || static_cast<double>(remaining[candidates[i]]) == taken ? Real<V>{} : real_part(block(i, i));
   }
 
   /// Whether elimination has left nothing of a pivot that was given.
@@ -72,11 +78,16 @@ struct SubstitutionProblem {
   const Index* pivots = nullptr;
   Real<V>* remaining = nullptr;
 
-  /// What is left of a diagonal entry after new rows of this squared norm.
-  [[nodiscard]] static SHOAL_PORTABLE Real<V> reduced(Real<V> entry, Real<V> squares) {
-    const Real<V> rest = entry - squares;
-    return static_cast<double>(rest) > 0 ? rest : Real<V>{};
+  /// Takes the squared norm of its new rows from column j's remaining diagonal. Returns whether it is a pivot.
+  [[nodiscard]] SHOAL_PORTABLE bool account_for(Index j, bool new_pivot, Real<V> squares) const {
+    const bool is_pivot = new_pivot || static_cast<double>(remaining[j]) == taken;
+    const Real<V> rest = remaining[j] - squares;
+    remaining[j] = is_pivot ? Real<V>(taken) : (static_cast<double>(rest) > 0 ? rest : Real<V>{});
+    return is_pivot;
   }
+
+  /// Row i of the pivot at this place in the round, which is -1 for the pivots of earlier rounds.
+  [[nodiscard]] SHOAL_PORTABLE V pivot_entry(Index i, Index place) const { return i <= place ? upper(i, place) : V{}; }
 };
 
 /// The upper triangle of gram = y^H y. Both are in column order.

@@ -48,13 +48,13 @@ struct PivotRule {
   int most;
   bool given;     ///< all of them, as they come
   double floor;   ///< relative to the largest diagonal entry at the start; below it there is only rounding error
+  double spread;  ///< relative to the largest diagonal entry now
   double jitter;  ///< the greedy order is blurred by up to this fraction, or Kahan's matrix would mislead it
   RandomStream random;
 
   /// The smallest pivot to keep. Columns that were not drawn may be as large as the largest, and a far smaller pivot
   /// would give them large coefficients.
   [[nodiscard]] constexpr double threshold(const Outcome& outcome) const {
-    constexpr double spread = 3e-3;
     return std::max(spread * outcome.now.largest, floor * outcome.at_start.largest);
   }
 
@@ -64,7 +64,7 @@ struct PivotRule {
 constexpr Index candidate_count(Index columns) { return std::min<Index>(most_candidates, columns + 1); }
 
 /// Draws candidate_count(n) columns: the largest, and from each of the strata that partition the columns one in
-/// proportion to the square of its remaining diagonal entry. Candidates may repeat, or be pivots already.
+/// proportion to the square of its remaining diagonal entry. The first may recur, and any may be a pivot already.
 template <class R>
 void draw_candidates(Engine& engine, View<const R> remaining, RandomStream random, Index* candidates,
                      DiagonalSummary* summary);

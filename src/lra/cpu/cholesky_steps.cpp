@@ -33,7 +33,7 @@ void eliminate(const lowrank::FactorProblem<V>& problem, View<V> r, int t, int p
     V sum{};
     for (int earlier = 0; earlier < t; ++earlier) sum = add_inner_product(sum, r(earlier, p), r(earlier, i));
     r(t, i) = (problem.block(p, i) - sum) * scale;
-    diagonal[i] = problem.candidates[i] == problem.candidates[p] ? Real<V>{} : diagonal[i] - squared_modulus(r(t, i));
+    diagonal[i] = i == p ? Real<V>{} : diagonal[i] - squared_modulus(r(t, i));
   }
   r(t, p) = V(pivot * scale);
 }
@@ -51,12 +51,8 @@ void substitute_column(const lowrank::SubstitutionProblem<V>& problem, const std
   }
   if (pivots == nullptr) return;
   const Index place = std::find(pivots, pivots + x.rows, j) - pivots;
-  if (place == x.rows && static_cast<double>(remaining[j]) != lowrank::taken) {
-    remaining[j] = problem.reduced(remaining[j], squares);
-    return;
-  }
-  for (Index i = 0; i < x.rows; ++i) x(i, j) = place < x.rows && i <= place ? upper(i, place) : V{};
-  remaining[j] = lowrank::taken;
+  if (!problem.account_for(j, place < x.rows, squares)) return;
+  for (Index i = 0; i < x.rows; ++i) x(i, j) = problem.pivot_entry(i, place < x.rows ? place : -1);
 }
 
 }  // namespace

@@ -10,12 +10,46 @@ namespace {
 using lowrank::most_candidates;
 using lowrank::most_pivots;
 
-constexpr int lanes = 4;  // share a candidate's inner products
-constexpr int threads = lanes * most_candidates;
+/// Share a candidate's inner products.
+template <class V>
+constexpr int lanes = sizeof(V) == 8 ? 2 : 4;
+
+/// What one load from shared memory brings.
+template <class V>
+struct alignas(std::max<std::size_t>(16, alignof(V))) Pack {
+  static constexpr int size = sizeof(V) == 8 ? 2 : 1;
+  V values[size];
+};
 
 /// Between the factor's columns in shared memory, padded against bank conflicts.
 template <class V>
 constexpr int pitch = most_pivots<V> + (sizeof(V) > 16 ? 1 : 4);
+
+/// a^H b over the first `count` entries, shared by a candidate's lanes. Zeros follow them, so the loop has no tail.
+template <class V>
+__device__ __forceinline__ V inner_product(const V* a, const V* b, int count, int lane) {
+  constexpr int packs = sizeof(V) == 8 ? 4 : 32 / sizeof(V);
+  constexpr int step = lanes<V> * Pack<V>::size;
+  static_assert(most_pivots<V> % (packs * step) == 0);
+  V sums[Pack<V>::size] = {};
+#pragma unroll 1
+  for (int first = 0; first < count; first += packs * step) {
+    Pack<V> left[packs];
+    Pack<V> right[packs];
+    for (int k = 0; k < packs; ++k) {
+      left[k] = reinterpret_cast<const Pack<V>*>(a + first + k * step)[lane];
+      right[k] = reinterpret_cast<const Pack<V>*>(b + first + k * step)[lane];
+    }
+    for (int k = 0; k < packs; ++k) {
+      for (int e = 0; e < Pack<V>::size; ++e) {
+        sums[e] = lowrank::add_inner_product(sums[e], left[k].values[e], right[k].values[e]);
+      }
+    }
+  }
+  V sum = Pack<V>::size == 1 ? sums[0] : sums[0] + sums[Pack<V>::size - 1];
+  for (int distance = 1; distance < lanes<V>; distance *= 2) sum = add_across(sum, distance);
+  return sum;
+}
 
 /// The diagonal as the next step sees it. A key is a score with the candidate's number in its low bits, or zero.
 template <class R>
@@ -31,69 +65,81 @@ struct Ballot {
   }
 
   /// The best candidate, or -1. Each warp finds it for itself.
-  [[nodiscard]] __device__ int winner() const {
-    const uint4 four = keys[lane_in_warp()];
+  [[nodiscard]] __device__ int winner(int lane) const {
+    const uint4 four = keys[lane];
     const unsigned best = group_max<warp_size>(max(max(four.x, four.y), max(four.z, four.w)));
     return best == 0 ? -1 : static_cast<int>(best % most_candidates);
   }
 };
 
 template <class V>
-__global__ void __launch_bounds__(threads) factor_kernel(lowrank::FactorProblem<V> problem) {
+struct Workspace {
+  V r[most_candidates][pitch<V>];  ///< each candidate's column of the factor, above the diagonal
+  Ballot<Real<V>> ballots[2];
+  Real<V> roots[most_pivots<V>];  ///< the factor's diagonal
+  int order[most_pivots<V>];
+
+  __device__ void report(const lowrank::FactorProblem<V>& problem, int count) const {
+    lowrank::Outcome& outcome = problem.round->outcome;
+    const int t = static_cast<int>(threadIdx.x);
+    if (t == 0) outcome.count = count;
+    if (t < count) {
+      outcome.pivots[t] = problem.candidates[order[t]];
+      if (problem.breaks_at(t, roots[t] * roots[t])) atomicOr(&outcome.broken, 1);
+    }
+    const lowrank::View<V> triangle = lowrank::Round<V>::triangle(problem.round, count);
+#pragma unroll 4
+    for (int e = t; e < count * most_pivots<V>; e += lanes<V> * most_candidates) {
+      const int j = e / most_pivots<V>;
+      const int k = e % most_pivots<V>;
+      triangle(k, j) = k == j ? V(roots[j]) : r[order[j]][k];
+    }
+  }
+};
+
+template <class V>
+__global__ void __launch_bounds__(lanes<V>* most_candidates, 1) factor_kernel(lowrank::FactorProblem<V> problem) {
   using R = Real<V>;
-  __shared__ Ballot<R> ballots[2];
-  __shared__ Index columns[most_candidates];
-  __shared__ int order[most_pivots<V>];
-  V* r = shared_memory<V>();
-  const auto& [block, candidates, remaining, rule, round] = problem;
-  const int size = static_cast<int>(block.rows);
-  const int i = static_cast<int>(threadIdx.x) / lanes;
-  const int lane = static_cast<int>(threadIdx.x) % lanes;
-  const V* entries = &block(i < size ? i : 0, 0);
-  const Index column = i < size ? candidates[i] : -1;
-  const double threshold = rule.threshold(round->outcome);
-  const double unit = rule.weight(i) / round->outcome.now.largest;
+  Workspace<V>& shared = *shared_memory<Workspace<V>>();
+  const lowrank::PivotRule& rule = problem.rule;
+  const int size = static_cast<int>(problem.block.rows);
+  const int i = static_cast<int>(threadIdx.x) / lanes<V>;
+  const int lane = static_cast<int>(threadIdx.x) % lanes<V>;
+  const V* entries = problem.block.data + min(i, size - 1);
+  const double threshold = rule.threshold(problem.round->outcome);
+  const double unit = rule.weight(i) / problem.round->outcome.now.largest;
   R diagonal = i < size ? problem.first_diagonal(i) : R{};
-  if (lane == 0) columns[i] = column;
+  V* column = shared.r[i];
+  for (int k = lane; k < most_pivots<V>; k += lanes<V>) column[k] = V{};
 
   int t = 0;
   for (; t < min(rule.most, size); ++t) {
-    Ballot<R>& ballot = ballots[t % 2];
+    Ballot<R>& ballot = shared.ballots[t % 2];
     if (lane == 0) ballot.cast(i, diagonal, threshold, unit);
     __syncthreads();
-    const int p = rule.given ? t : ballot.winner();
+    const int p = rule.given ? t : ballot.winner(lane_in_warp());
     if (p < 0) break;
-    const V entry = conjugate(entries[p * block.col_step]);
+    const V entry = conjugate(entries[p * size]);
     const R pivot = ballot.entries[p];
     const R scale = lowrank::reciprocal_root(pivot);
-    V sum{};
-#pragma unroll 4
-    for (int k = lane; k < t; k += lanes)
-      sum = lowrank::add_inner_product(sum, r[p * pitch<V> + k], r[i * pitch<V> + k]);
-    sum = add_across(add_across(sum, 1), 2);
-    const V value = i == p ? V(pivot * scale) : (entry - sum) * scale;
-    diagonal = column == columns[p] ? R{} : diagonal - squared_modulus(value);
-    if (lane == 0) r[i * pitch<V> + t] = value;
-    if (threadIdx.x == 0) order[t] = p;
+    const V value = (entry - inner_product(shared.r[p], column, t, lane)) * scale;
+    diagonal = i == p ? R{} : diagonal - squared_modulus(value);
+    __syncwarp();
+    if (lane == 0 && i != p) column[t] = value;
+    if (lane == 0 && i == p) {
+      shared.roots[t] = pivot * scale;
+      shared.order[t] = p;
+    }
   }
   __syncthreads();
-
-  const lowrank::View<V> triangle = lowrank::Round<V>::triangle(round, t);
-  for (int j = warp_in_block(); j < t; j += threads / warp_size) {
-    for (int k = lane_in_warp(); k <= j; k += warp_size) triangle(k, j) = r[order[j] * pitch<V> + k];
-  }
-  if (lane == 0 && i < t) {
-    round->outcome.pivots[i] = columns[order[i]];
-    if (problem.breaks_at(i, squared_modulus(r[order[i] * pitch<V> + i]))) atomicOr(&round->outcome.broken, 1);
-  }
-  if (threadIdx.x == 0) round->outcome.count = t;
+  shared.report(problem, t);
 }
 
 }  // namespace
 
 template <class V>
 void run(Engine& engine, const lowrank::FactorProblem<V>& problem) {
-  launch(engine, factor_kernel<V>, {1, threads, most_candidates * pitch<V> * sizeof(V)}, problem);
+  launch(engine, factor_kernel<V>, {1, lanes<V> * most_candidates, sizeof(Workspace<V>)}, problem);
 }
 
 SHOAL_INSTANTIATE_FACTORS(SHOAL_RUN_FACTOR);

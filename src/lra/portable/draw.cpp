@@ -6,7 +6,7 @@ namespace {
 
 /// The column with the greatest score.
 struct Winner {
-  double score = -1;
+  double score = -std::numeric_limits<double>::infinity();
   Index column = 0;
 
   SHOAL_PORTABLE void offer(double its_score, Index j) {
