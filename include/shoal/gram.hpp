@@ -28,7 +28,7 @@ class GramAccumulator {
   /// `rows` is one matrix, in the context's memory.
   void add(MatrixBatch<const T> rows);
 
-  /// Leaves every rank with the sum of what all of them have added.
+  /// Leaves every rank with the sum of what all of them have added. Only read() may follow.
   void allreduce(Communicator& ranks);
 
   /// G rounded to double, and in `low`, if given, what that rounding left out. Both are N x N, in the context's

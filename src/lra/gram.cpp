@@ -16,6 +16,12 @@ struct GramAccumulator<T>::State {
   Arguments check;
   Index columns;
   lowrank::IntegerGram<lowrank::Working<T>> sums;
+  bool reduced = false;
+
+  void require_open() const {
+    if (reduced)
+      check.refuse(Status::invalid_value, "another allreduce would count rows twice, so only read may follow one");
+  }
 };
 
 template <LraScalar T>
@@ -39,6 +45,7 @@ GramAccumulator<T>::~GramAccumulator() = default;
 
 template <LraScalar T>
 void GramAccumulator<T>::add(MatrixBatch<const T> rows) {
+  state_->require_open();
   lowrank::require_matrix(state_->check, {"the batch of rows", rows}, rows.rows, state_->columns);
   lowrank::source_of(state_->site, rows, Select::columns).for_each_batch(0, [&](Index /*first*/, auto batch) {
     state_->sums.add(batch);
@@ -47,12 +54,14 @@ void GramAccumulator<T>::add(MatrixBatch<const T> rows) {
 
 template <LraScalar T>
 void GramAccumulator<T>::allreduce(Communicator& ranks) {
+  state_->require_open();
   state_->sums.allreduce({state_->site.context(), ranks});
+  state_->reduced = true;
 }
 
 template <LraScalar T>
 void GramAccumulator<T>::read(MatrixBatch<Entry> high, std::optional<MatrixBatch<Entry>> low) const {
-  const auto& [site, check, n, sums] = *state_;
+  const auto& [site, check, n, sums, reduced] = *state_;
   lowrank::require_matrix(check, {"G", high}, n, n);
   if (low) {
     lowrank::require_matrix(check, {"G's low part", *low}, n, n);

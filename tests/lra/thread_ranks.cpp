@@ -1,0 +1,63 @@
+#include "lra/thread_ranks.hpp"
+
+#include <algorithm>
+#include <barrier>
+#include <thread>
+#include <vector>
+
+namespace shoal::test {
+namespace {
+
+struct Meeting {
+  std::barrier<> barrier;
+  std::vector<const void*> offers;
+};
+
+class ThreadRank final : public Communicator {
+ public:
+  ThreadRank(Meeting& meeting, int rank) : meeting_(&meeting), rank_(rank) {}
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return static_cast<int>(meeting_->offers.size()); }
+  void sum(Context& context, double* values, Index count) override { fold(context, values, count, std::plus()); }
+  void sum(Context& context, std::int64_t* values, Index count) override { fold(context, values, count, std::plus()); }
+  void max(Context& context, double* values, Index count) override { fold(context, values, count, std::ranges::max); }
+  void broadcast(Context& context, std::byte* bytes, Index count) override {
+    fold(context, bytes, count, [](std::byte first, std::byte /*later*/) { return first; });
+  }
+
+ private:
+  template <class T, class Combine>
+  void fold(Context& context, T* values, Index count, Combine combine) {
+    std::vector<T> mine(count);
+    context.copy(values, count, mine.data());
+    context.synchronize();
+    meeting_->offers[rank_] = &mine;
+    meeting_->barrier.arrive_and_wait();
+    const auto offer = [&](int rank) -> auto& { return *static_cast<const std::vector<T>*>(meeting_->offers[rank]); };
+    std::vector<T> all = offer(0);
+    for (int other = 1; other < size(); ++other) std::ranges::transform(all, offer(other), all.begin(), combine);
+    meeting_->barrier.arrive_and_wait();
+    context.copy(all.data(), count, values);
+  }
+
+  Meeting* meeting_;
+  int rank_;
+};
+
+}  // namespace
+
+void on_ranks(int ranks, Device device, const std::function<void(Context&, Communicator&)>& work) {
+  Meeting meeting{std::barrier<>(ranks), std::vector<const void*>(ranks)};
+  std::vector<std::jthread> threads;
+  threads.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    threads.emplace_back([&, rank] {
+      Context context = device == Device::gpu ? Context::gpu() : Context::cpu(1);
+      ThreadRank communicator(meeting, rank);
+      work(context, communicator);
+    });
+  }
+}
+
+}  // namespace shoal::test
