@@ -5,14 +5,19 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include "comm/failure.hpp"
 
 namespace shoal::io {
 namespace {
+
+constexpr Index most_held_bytes = Index{4} << 20;
+
+/// Enough to keep a disk busy. Further threads wait with their data ready, instead of all ending together and leaving
+/// the disk idle while they fetch more.
+constexpr int most_direct_writes = 4;
 
 void set_lock(const File& file, short kind, Index offset, Index size) {
   const flock range{.l_type = kind, .l_whence = SEEK_SET, .l_start = offset, .l_len = size};
@@ -30,39 +35,66 @@ ResultWriter::ResultWriter(const std::filesystem::path& path, bool shared)
 void ResultWriter::write(Index offset, std::span<const std::byte> bytes) {
   const Index size = std::ssize(bytes);
   const bool in_phase = (reinterpret_cast<std::uintptr_t>(bytes.data()) - offset) % page_bytes == 0;
-  if (!direct_.is_open() || size < least_direct_bytes || !in_phase) return write_buffered(offset, bytes);
+  if (size < least_direct_bytes) return hold(offset, bytes);
+  if (!direct_.is_open() || !in_phase) return write_buffered(offset, bytes);
   const Index head = (page_bytes - offset % page_bytes) % page_bytes;
-  const Index pages = (size - head) / page_bytes * page_bytes;
-  // Some file systems open a file for direct writes and then decline them. A true error recurs in what follows.
-  const Index written = std::max<Index>(0, pwrite(direct_.descriptor(), &bytes[head], pages, offset + head));
-  write_buffered(offset, bytes.first(head));
-  write_buffered(offset + head + written, bytes.subspan(head + written));
+  const Index end = head + write_direct(offset + head, bytes.subspan(head, (size - head) / page_bytes * page_bytes));
+  hold(offset, bytes.first(head));
+  if (size - end < least_direct_bytes) return hold(offset + end, bytes.subspan(end));
+  write_buffered(offset + end, bytes.subspan(end));
 }
 
-void ResultWriter::write(std::span<const Extent> extents) {
-  std::vector<std::byte> run;
-  Index start = 0;
-  for (const Extent& extent : extents) {
-    if (std::ssize(extent.bytes) >= least_direct_bytes) {
-      write(extent.offset, extent.bytes);
-      continue;
-    }
-    if (extent.offset != start + std::ssize(run) || std::ssize(run) >= least_direct_bytes) {
-      write_buffered(start, run);
-      run.clear();
-      start = extent.offset;
-    }
-    run.insert(run.end(), extent.bytes.begin(), extent.bytes.end());
+/// Returns the bytes written. Some file systems open a file for direct writes and then decline them; a true error
+/// recurs when the caller writes the rest.
+Index ResultWriter::write_direct(Index offset, std::span<const std::byte> pages) {
+  std::unique_lock lock(held_mutex_);
+  direct_ended_.wait(lock, [&] { return direct_writes_ < most_direct_writes; });
+  ++direct_writes_;
+  lock.unlock();
+  const Index written = pwrite(direct_.descriptor(), pages.data(), pages.size(), offset);
+  lock.lock();
+  --direct_writes_;
+  direct_ended_.notify_one();
+  return std::max<Index>(written, 0);
+}
+
+/// A buffered write locks the file against direct ones, which drains the disk's queue. So short runs are gathered, and
+/// merged with the run that they follow.
+void ResultWriter::hold(Index offset, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  {
+    const std::scoped_lock lock(held_mutex_);
+    const auto next = held_.upper_bound(offset);
+    const bool follows =
+        next != held_.begin() && std::prev(next)->first + std::ssize(std::prev(next)->second) == offset;
+    std::vector<std::byte>& run = follows ? std::prev(next)->second : held_[offset];
+    run.insert(run.end(), bytes.begin(), bytes.end());
+    held_bytes_ += std::ssize(bytes);
+    if (held_bytes_ < most_held_bytes) return;
   }
-  write_buffered(start, run);
+  flush();
+}
+
+void ResultWriter::flush() {
+  const std::scoped_lock one_at_a_time(file_mutex_);
+  std::unique_lock lock(held_mutex_);
+  const auto runs = std::exchange(held_, {});
+  held_bytes_ = 0;
+  lock.unlock();
+  // These runs may be other threads', which must not take a later sync for success.
+  if (!lost_) {
+    lost_ = attempt([&] {
+      for (const auto& [offset, bytes] : runs) write_buffered(offset, bytes);
+    });
+  }
+  if (lost_) std::rethrow_exception(lost_);
 }
 
 void ResultWriter::write_buffered(Index offset, std::span<const std::byte> bytes) {
-  if (bytes.empty()) return;
   const Index size = std::ssize(bytes);
   if (needs_locks_) {
     // Without a lock, an NFS client sends back whole pages, with stale bytes over those that another host wrote.
-    const std::scoped_lock one_at_a_time(mutex_);
+    const std::scoped_lock one_at_a_time(file_mutex_);
     set_lock(buffered_, F_WRLCK, offset, size);
     buffered_.write(offset, bytes);
     set_lock(buffered_, F_UNLCK, offset, size);
@@ -74,9 +106,10 @@ void ResultWriter::write_buffered(Index offset, std::span<const std::byte> bytes
 }
 
 void ResultWriter::sync() {
-  const std::scoped_lock one_at_a_time(mutex_);
-  if (!sync_error_) sync_error_ = attempt([&] { buffered_.sync(); });
-  if (sync_error_) std::rethrow_exception(sync_error_);
+  const std::scoped_lock one_at_a_time(file_mutex_);
+  flush();
+  lost_ = attempt([&] { buffered_.sync(); });
+  if (lost_) std::rethrow_exception(lost_);
 }
 
 }  // namespace shoal::io

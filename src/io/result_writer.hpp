@@ -1,7 +1,10 @@
 // Writes bytes into a result from any rank and any thread.
 #pragma once
 
+#include <condition_variable>
+#include <map>
 #include <mutex>
+#include <vector>
 
 #include "io/file.hpp"
 
@@ -25,25 +28,33 @@ class ResultWriter {
   ResultWriter(const std::filesystem::path& path, bool shared);
 
   /// A long run whose address equals its offset modulo `page_bytes` bypasses the page cache, which leaves little to
-  /// sync.
+  /// sync. Short runs are held back, until `sync` at the latest. No two writes may overlap.
   void write(Index offset, std::span<const std::byte> bytes);
 
-  /// Merges short extents that follow each other in the file.
-  void write(std::span<const Extent> extents);
-
+  /// What an earlier run wrote.
   void read(Index offset, std::span<std::byte> bytes) const { buffered_.read(offset, bytes); }
 
   /// Once it has failed it always fails: the kernel reports a lost write only once.
   void sync();
 
  private:
+  Index write_direct(Index offset, std::span<const std::byte> pages);
+  void hold(Index offset, std::span<const std::byte> bytes);
+  void flush();
   void write_buffered(Index offset, std::span<const std::byte> bytes);
 
   File buffered_;
   File direct_;  // not open where the file system has no direct writes
   bool needs_locks_ = false;
-  std::mutex mutex_;
-  std::exception_ptr sync_error_;
+
+  std::mutex held_mutex_;
+  std::condition_variable direct_ended_;
+  int direct_writes_ = 0;
+  std::map<Index, std::vector<std::byte>> held_;  // by offset
+  Index held_bytes_ = 0;
+
+  std::recursive_mutex file_mutex_;
+  std::exception_ptr lost_;
 };
 
 }  // namespace shoal::io

@@ -45,7 +45,8 @@ TEST(ResultWriter, DirectAndMergedWritesLeaveNoSeam) {
     offset += size;
   }
   ResultWriter writer(file.path(), false);
-  writer.write(extents);
+  for (const std::size_t i : {0, 1, 3, 5, 4, 2}) writer.write(extents[i].offset, extents[i].bytes);
+  writer.sync();
   std::vector<std::byte> back(static_cast<std::size_t>(offset));
   writer.read(0, back);
   EXPECT_TRUE(std::ranges::equal(back, source.first(offset)));

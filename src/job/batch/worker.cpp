@@ -105,7 +105,9 @@ void Worker::process(int lane, const Chunk& chunk, std::unique_lock<std::mutex> 
   tally.add(plan_, chunk, buffer);
   const std::vector<io::Extent> results = plan_.results_of(chunk, buffer);
   const std::uint64_t checksum = io::checksum(results);
-  clock_.time(io::Stage::write, [&] { writer_.write(results); });
+  clock_.time(io::Stage::write, [&] {
+    for (const io::Extent& extent : results) writer_.write(extent.offset, extent.bytes);
+  });
   {
     const std::scoped_lock lock(mutex_);
     tally_.merge(tally);
