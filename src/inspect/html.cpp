@@ -24,6 +24,7 @@ header p::first-letter { text-transform: uppercase }
 .scroll { max-height: 27em; overflow: auto; width: fit-content; max-width: 100% }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .2em 1.6em .2em 0; border-bottom: 1px solid var(--line) }
+td:not(:last-child) { white-space: nowrap }
 th { position: sticky; top: 0; background: Canvas; font-weight: 500 }
 th, figcaption, .note { color: var(--faint); font-size: .9em }
 .bars { width: 100%; table-layout: fixed; min-width: 36em } .bars th:first-child { width: 3em }
