@@ -58,28 +58,33 @@ const std::vector<Layout>& layouts() {
 
 template <class T>
 Batch<T>::Batch(Context& context, Index rows, Index cols, Index count, Layout layout) : context_(&context) {
-  const bool by_rows = layout.order == Order::row;
-  const Index ld = (by_rows ? cols : rows) + layout.padding;
-  const Index stride = ld * (by_rows ? rows : cols) + layout.gap;
-  initial_.assign(guard + layout.offset + count * stride + guard, poison<T>());
-  memory_ = context.allocate<T>(std::ssize(initial_));
-  view_ = {memory_.get() + guard, rows, cols, count, layout.order, ld, stride, layout.offset};
-  if (layout.indirect) {
-    std::vector<T*> pointers(count);
-    for (Index b = 0; b < count; ++b) pointers[b] = view_.data + (count - 1 - b) * stride;
-    pointers_ = context.allocate<T*>(count);
-    context.copy(pointers.data(), count, pointers_.get());
-    context.synchronize();
-    view_.data = nullptr;
-    view_.pointers = pointers_.get();
-  }
+  lay_out(rows, cols, count, layout);
   upload({});
 }
 
 template <class T>
 Batch<T>::Batch(Context& context, const std::vector<Matrix>& matrices, Layout layout, Index count)
-    : Batch(context, matrices[0].rows, matrices[0].cols, count > 0 ? count : std::ssize(matrices), layout) {
+    : context_(&context) {
+  lay_out(matrices[0].rows, matrices[0].cols, count > 0 ? count : std::ssize(matrices), layout);
   upload(matrices);
+}
+
+template <class T>
+void Batch<T>::lay_out(Index rows, Index cols, Index count, Layout layout) {
+  const bool by_rows = layout.order == Order::row;
+  const Index ld = (by_rows ? cols : rows) + layout.padding;
+  const Index stride = ld * (by_rows ? rows : cols) + layout.gap;
+  initial_.assign(guard + layout.offset + count * stride + guard, poison<T>());
+  memory_ = context_->allocate<T>(std::ssize(initial_));
+  view_ = {memory_.get() + guard, rows, cols, count, layout.order, ld, stride, layout.offset};
+  if (layout.indirect) {
+    std::vector<T*> pointers(count);
+    for (Index b = 0; b < count; ++b) pointers[b] = view_.data + (count - 1 - b) * stride;
+    pointers_ = context_->allocate<T*>(count);
+    context_->copy(pointers.data(), count, pointers_.get());
+    view_.data = nullptr;
+    view_.pointers = pointers_.get();
+  }
 }
 
 template <class T>
@@ -96,12 +101,13 @@ void Batch<T>::upload(const std::vector<Matrix>& matrices) {
       for (Index i = 0; i < a.rows; ++i) initial_[position(b, i, j)] = stored<T>(a(i, j));
     }
   }
-  context_->copy(initial_.data(), std::ssize(initial_), memory_.get());
-  context_->synchronize();
+  // A copy from pageable memory has read its source when it returns, so there is no need to wait.
+  if (view_.count > 0) context_->copy(initial_.data(), std::ssize(initial_), memory_.get());
 }
 
 template <class T>
 std::vector<T> Batch<T>::download() const {
+  if (view_.count == 0) return initial_;
   std::vector<T> elements(initial_.size());
   context_->copy(memory_.get(), std::ssize(elements), elements.data());
   context_->synchronize();

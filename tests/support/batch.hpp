@@ -48,6 +48,7 @@ class Batch {
   void expect_intact() const;
 
  private:
+  void lay_out(Index rows, Index cols, Index count, Layout layout);
   void upload(const std::vector<Matrix>& matrices);
   [[nodiscard]] std::vector<T> download() const;
   [[nodiscard]] Index position(Index b, Index i, Index j) const;
