@@ -113,7 +113,7 @@ SHOAL_VECTORISED void eliminate(T* a, Index n, std::int32_t* pivots) {
 
 /// Finishes row i of a triangular solve: subtracts rows begin .. end - 1, and divides unless the diagonal is unit.
 template <int width, class T>
-void substitute_row(MatrixRef<const T> t, bool unit, Index i, Index begin, Index end, T* x) {
+void substitute_row(const Dense<const T>& t, bool unit, Index i, Index begin, Index end, T* x) {
   T* const row = x + i * width;
   if constexpr (width == 1) {
     Value<T> sum = load(row);
@@ -137,7 +137,8 @@ void substitute_row(MatrixRef<const T> t, bool unit, Index i, Index begin, Index
 /// Solves with the lower triangle of `t`, then with the upper one; one of the two has a unit diagonal. `x` is n rows
 /// of `width` right-hand sides: one, or whole packs.
 template <int width, class T>
-SHOAL_VECTORISED void substitute(MatrixRef<const T> t, Index n, bool unit_lower, T* x) {
+SHOAL_VECTORISED void substitute(Dense<const T> t, bool unit_lower, T* x) {
+  const Index n = t.rows;
   // Leading zeros stay zero, which spares an inverse a third of this work.
   const Index first = (std::find_if(x, x + n * width, [](T z) { return z != T(0); }) - x) / width;
   for (Index i = first; i < n; ++i) substitute_row<width>(t, unit_lower, i, first, i, x);

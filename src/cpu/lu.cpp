@@ -38,7 +38,7 @@ Index substitute_block(Dense<const T> t, bool unit_lower, Dense<T> x, Index left
   for (Index i = 0; i < x.rows; ++i) {
     for (int j = 0; j < width; ++j) store(rows + i * width + j, j < used ? x(i, left + j) : Value<T>(0));
   }
-  substitute<width>(t, x.rows, unit_lower, rows);
+  substitute<width>(t, unit_lower, rows);
   for (Index i = 0; i < x.rows; ++i) {
     for (int j = 0; j < width && j < used; ++j) x.set(i, left + j, load(rows + i * width + j));
   }
