@@ -68,7 +68,7 @@ class Arguments {
   /// One of some words, in any letter case.
   template <class Value, class Target = Value>
   Argument choice(const std::string& name, const std::string& help, Target& target,
-                  std::vector<std::pair<std::string, Value>> choices) {
+                  const std::vector<std::pair<std::string, Value>>& choices) {
     std::vector<std::string> names;
     for (const auto& each : choices) names.push_back(each.first);
     return one_of(name, help, names, [&target, choices](std::size_t which) { target = choices[which].second; });

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <span>
@@ -15,7 +17,15 @@ int report(const Outcome& outcome, bool prints) {
   return static_cast<int>(outcome.code);
 }
 
+/// A result that was opened in place of a closed stdout would have the summary printed into it.
+void fill_closed_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream) throw Failure("cannot open /dev/null");
+  }
+}
+
 int run(std::span<char*> words) {
+  fill_closed_streams();
   Job job;
   const std::exception_ptr misuse = attempt([&] { job = cli::parse({{words.begin(), words.end()}}); });
   install_signal_handlers();

@@ -99,7 +99,6 @@ void Ranks::agree_on(const std::exception_ptr& error) const {
   throw AgreedFailure(outcome.message, outcome.code);
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test completes a request
 void Ranks::broadcast_bytes(std::span<std::byte> bytes, int from) const {
   if (size_ == 1) return;
   if (bytes.size() <= small_transfer) {
@@ -133,7 +132,6 @@ void Ranks::allreduce(std::span<T> values, Reduce how) const {
               "an allreduce");
   }
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 template void Ranks::allreduce(std::span<float>, Reduce) const;
 template void Ranks::allreduce(std::span<double>, Reduce) const;

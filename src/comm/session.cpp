@@ -14,9 +14,7 @@ namespace {
 
 constexpr double patience_seconds = 5;
 
-const char* environment(const char* name) {
-  return std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Shoal sets no variable
-}
+const char* environment(const char* name) { return std::getenv(name); }
 
 cpu_set_t affinity() {
   cpu_set_t mask;
