@@ -15,10 +15,6 @@ namespace {
 
 constexpr Index most_held_bytes = Index{4} << 20;
 
-/// Enough to keep a disk busy. Further threads wait with their data ready, instead of all ending together and leaving
-/// the disk idle while they fetch more.
-constexpr int most_direct_writes = 4;
-
 void set_lock(const File& file, short kind, Index offset, Index size) {
   const flock range{.l_type = kind, .l_whence = SEEK_SET, .l_start = offset, .l_len = size};
   if (fcntl(file.descriptor(), F_OFD_SETLKW, &range) != 0) throw_file_error("lock a part of", file.path());
@@ -38,24 +34,12 @@ void ResultWriter::write(Index offset, std::span<const std::byte> bytes) {
   if (size < least_direct_bytes) return hold(offset, bytes);
   if (!direct_.is_open() || !in_phase) return write_buffered(offset, bytes);
   const Index head = (page_bytes - offset % page_bytes) % page_bytes;
-  const Index end = head + write_direct(offset + head, bytes.subspan(head, (size - head) / page_bytes * page_bytes));
+  const Index pages = (size - head) / page_bytes * page_bytes;
+  // Some file systems open a file for direct writes and then decline them. A true error recurs in what follows.
+  const Index end = head + std::max<Index>(0, pwrite(direct_.descriptor(), &bytes[head], pages, offset + head));
   hold(offset, bytes.first(head));
   if (size - end < least_direct_bytes) return hold(offset + end, bytes.subspan(end));
   write_buffered(offset + end, bytes.subspan(end));
-}
-
-/// Returns the bytes written. Some file systems open a file for direct writes and then decline them; a true error
-/// recurs when the caller writes the rest.
-Index ResultWriter::write_direct(Index offset, std::span<const std::byte> pages) {
-  std::unique_lock lock(held_mutex_);
-  direct_ended_.wait(lock, [&] { return direct_writes_ < most_direct_writes; });
-  ++direct_writes_;
-  lock.unlock();
-  const Index written = pwrite(direct_.descriptor(), pages.data(), pages.size(), offset);
-  lock.lock();
-  --direct_writes_;
-  direct_ended_.notify_one();
-  return std::max<Index>(written, 0);
 }
 
 /// A buffered write locks the file against direct ones, which drains the disk's queue. So short runs are gathered, and

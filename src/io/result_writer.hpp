@@ -1,7 +1,6 @@
 // Writes bytes into a result from any rank and any thread.
 #pragma once
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -38,7 +37,6 @@ class ResultWriter {
   void sync();
 
  private:
-  Index write_direct(Index offset, std::span<const std::byte> pages);
   void hold(Index offset, std::span<const std::byte> bytes);
   void flush();
   void write_buffered(Index offset, std::span<const std::byte> bytes);
@@ -48,8 +46,6 @@ class ResultWriter {
   bool needs_locks_ = false;
 
   std::mutex held_mutex_;
-  std::condition_variable direct_ended_;
-  int direct_writes_ = 0;
   std::map<Index, std::vector<std::byte>> held_;  // by offset
   Index held_bytes_ = 0;
 
