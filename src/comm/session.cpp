@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -101,9 +102,16 @@ Context& Session::context(DeviceChoice choice) {
 
 std::string Session::describe(DeviceChoice choice) const {
   const std::string ranks = fmt::format("{} rank{}", world_.size(), world_.size() == 1 ? "" : "s");
-  if (choice != DeviceChoice::cpu && gpu_context_) return fmt::format("{} on {}", ranks, gpu_->name);
-  return fmt::format("{} of {} thread{} on the CPU{}", ranks, threads_, threads_ == 1 ? "" : "s",
-                     choice == DeviceChoice::cpu ? "" : " (" + why_no_gpu_ + ")");
+  std::string text = choice != DeviceChoice::cpu && gpu_context_
+                         ? fmt::format("{} on {}", ranks, gpu_->name)
+                         : fmt::format("{} of {} thread{} on the CPU", ranks, threads_, threads_ == 1 ? "" : "s");
+  if (choice != DeviceChoice::cpu && !gpu_context_) text += fmt::format(" ({})", why_no_gpu_);
+  // mpirun binds each of one or two ranks to a single core, which may have two hardware threads.
+  const long online = sysconf(_SC_NPROCESSORS_ONLN);
+  if (cores_.size() <= 2 && 2 * std::ssize(cores_) * local_size_ <= online) {
+    text += fmt::format(", bound to only {} of the host's {} cores (see shoal doctor)", cores_.size(), online);
+  }
+  return text;
 }
 
 Outcome Session::settle(const std::exception_ptr& error) const {

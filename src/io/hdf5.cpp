@@ -84,6 +84,10 @@ std::string hdf5_error() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_innermost, &cause);
+  if (cause.find("version number") != std::string::npos) {
+    return fmt::format("{}; it may need a newer HDF5 than Shoal's {}.{}, so save it without libver='latest'", cause,
+                       H5_VERS_MAJOR, H5_VERS_MINOR);
+  }
   return cause.empty() ? "unknown HDF5 error" : without_call_details(cause);
 }
 

@@ -227,8 +227,9 @@ Exit Output::finish(Device device, Index flagged, const StageSeconds& seconds, I
     if (!options_.overwrite && fs::exists(path_)) {
       throw Failure(fmt::format("{} appeared while the job ran; move it away and run again", options_.path));
     }
-    rename_durably(partial_, path_);
+    fs::rename(partial_, path_);
     lock_.reset();
+    sync_folder(folder());
   });
   world_.broadcast(flagged);
   return options_.exit_code(flagged);

@@ -1,5 +1,7 @@
 """The batch commands: that each option and operand reaches the library, and each result its dataset."""
 
+import os
+
 import h5py
 import numpy as np
 import pytest
@@ -176,3 +178,10 @@ def test_compare(command, name):
 @pytest.mark.parametrize("command", ["inverse", "getrf", "getrs", "solve", "gemm", "eigh", "eigcheck"])
 def test_help_has_examples(command):
     assert f"shoal {command} " in run(f"{command} --help").stdout.split("Examples:")[1]
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="one core is all there is")
+def test_a_starved_rank_says_so():
+    save("in.h5", A=np.eye(3))
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    assert "bound to only 1 of" in run("inverse in.h5 -o out.h5", prefix=one_core).stdout
