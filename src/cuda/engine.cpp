@@ -81,6 +81,16 @@ void Engine::synchronize() {
   check(cudaStreamSynchronize(stream_), "a kernel or a copy");
 }
 
+void* Engine::mailbox() {
+  if (!mailbox_) {
+    activate();
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, mailbox_bytes, cudaHostAllocMapped), "the allocation of host memory");
+    mailbox_.reset(memory);
+  }
+  return mailbox_.get();
+}
+
 cublasHandle_t Engine::blas() {
   activate();
   if (!blas_) {

@@ -39,6 +39,10 @@ class Engine final : public shoal::Engine {
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
 
+  /// Host memory that kernels can write to, allocated on first use.
+  static constexpr Index mailbox_bytes = 16 << 10;
+  void* mailbox();
+
  private:
   int ordinal_;
   Stream stream_;
@@ -49,6 +53,7 @@ class Engine final : public shoal::Engine {
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<void*, cudaFreeHost> mailbox_;
 };
 
 }  // namespace shoal::cuda
