@@ -17,6 +17,9 @@ void run(Engine& engine, const lowrank::GramProblem<V>& problem);
 template <class V>
 void run(Engine& engine, const lowrank::SketchProblem<V>& problem);
 void run(Engine& engine, const lowrank::Int8Problem& problem);
+inline void run(Engine& engine, const lowrank::ReadBackProblem& problem) {
+  engine.copy_bytes(problem.from, problem.bytes, problem.to);
+}
 
 }  // namespace shoal::cpu
 
@@ -34,6 +37,7 @@ void run(Engine& engine, const lowrank::GramProblem<V>& problem);
 template <class V>
 void run(Engine& engine, const lowrank::SketchProblem<V>& problem);
 void run(Engine& engine, const lowrank::Int8Problem& problem);
+void run(Engine& engine, const lowrank::ReadBackProblem& problem);
 
 }  // namespace shoal::cuda
 #endif

@@ -31,7 +31,7 @@ class Cholesky {
     const Buffer<Index> pivots = site_.upload(earlier.pivots);
     clear(engine_, remaining_.pick_rows(pivots.get(), count));
     clear(engine_, column_major(reinterpret_cast<Index*>(round_.get()), sizeof(Round<V>) / sizeof(Index), 1));
-    draw(&round_.get()->outcome.at_start);
+    draw(&round_[0].outcome.at_start);
     reserve(count);
     for (Index first = 0; first < count; first += most_pivots<V>) {
       const Index size = std::min<Index>(most_pivots<V>, count - first);
@@ -55,10 +55,10 @@ class Cholesky {
 
   /// One round. Returns whether another is needed.
   bool advance() {
-    draw(&round_.get()->outcome.now);
+    draw(&round_[0].outcome.now);
     site_.agree(candidates_.get(), candidate_count(columns()));
     factor_block(candidates_.get(), candidate_count(columns()), false);
-    Outcome outcome = site_.download(&round_.get()->outcome, 1).front();
+    Outcome outcome = site_.download(&round_[0].outcome, 1).front();
     if (scrapes_the_floor(outcome)) outcome.count = 0;
     factor_.broken = outcome.broken != 0;
     if (factor_.broken || settles(outcome) || outcome.count == 0) return false;
@@ -122,7 +122,7 @@ class Cholesky {
   void append_rows(std::span<const Index> pivots) {
     const Index count = std::ssize(pivots);
     reserve(rank() + count);
-    const Index* list = round_.get()->outcome.pivots.data();
+    const Index* list = round_[0].outcome.pivots.data();
     const View<V> rows = factor_.r.row_range(rank(), count);
     update<V>(engine_, {gram_.rows(list, count), rows_so_far().pick_cols(list, count), rows_so_far(), rows});
     run_on(engine_, SubstitutionProblem<V>{Round<V>::triangle(round_.get(), count), rows, list, remaining_.data});

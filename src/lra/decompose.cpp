@@ -53,11 +53,17 @@ class Search {
                                                          : fast_method(site_, source_, goal_, attempt);
     if (result.norm > 0 && goal_.absolute) require_reachable(allowed(result) / result.norm, single_precision_);
     if (single_precision_) round_to_single(result.x.view());
-    const Matrix<double> maxima = zeros<double>(site_.engine(), result.x.cols);
-    raise_column_maxima(site_.engine(), result.x.read_only(), maxima.data);
     const double error = measure(result, attempt.pivoting.random.fork(0));
+    const double growth = largest_part(result.x);
     const bool met = error <= allowed(result);
-    return {std::move(result), error, std::ranges::max(site_.download(maxima.data, maxima.rows)), met, method};
+    return {std::move(result), error, growth, met, method};
+  }
+
+  [[nodiscard]] double largest_part(View<const V> x) const {
+    const Matrix<double> maxima = zeros<double>(site_.engine(), 1 + x.cols);  // of all, and then of each column
+    raise_column_maxima(site_.engine(), x, maxima.data + 1);
+    raise_column_maxima(site_.engine(), maxima.row_range(1, x.cols).read_only(), maxima.data);
+    return site_.download(maxima.data, 1).front();
   }
 
   void round_to_single(View<V> x) const {

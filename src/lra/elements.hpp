@@ -53,6 +53,8 @@ void mirror(Engine& engine, View<V> matrix);
 template <class V>
 void add_column_squares(Engine& engine, View<const V> matrix, double* sums);
 
+void add_column_sums(Engine& engine, View<const double> matrix, double* sums);
+
 /// Raises each element of `maxima` to the largest real or imaginary part in its column; NaN counts as infinite.
 template <class V>
 void raise_column_maxima(Engine& engine, View<const V> matrix, double* maxima);

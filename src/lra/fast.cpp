@@ -1,6 +1,5 @@
 // The fast method. Each rank sketches its own panel, and the stacked sketches stand in for A.
-#include <cmath>
-#include <numeric>
+#include <algorithm>
 
 #include "lra/backend.hpp"
 #include "lra/deflation.hpp"
@@ -82,11 +81,10 @@ Condensed<V> condense(const Site& site, const Source<V>& source, Index rows, Ran
     const SketchShape shape = shape_of_sketch(engine, rows, source.rows(), n);
     y = zeros<V>(engine, shape.rows(), n);
     source.for_each_batch(0, [&](Index first, View<const V> a) {
-      run_on(engine, SketchProblem<V>{a, y, shape, random.fork(source.first_row() + first), squares.data});
+      run_on(engine, SketchProblem<V>{a, y.view(), shape, random.fork(source.first_row() + first), squares.data});
     });
   }
-  const std::vector<double> totals = site.totals(squares.data, n);
-  return {std::move(y), std::sqrt(std::reduce(totals.begin(), totals.end()))};
+  return {std::move(y), site.root_of_total(squares)};
 }
 
 /// Most matrices need no scale and are finite, and their norm shows it without a pass of its own.

@@ -41,8 +41,7 @@ double full_error(const Site& site, const Source<V>& source, const Interpolation
     multiply(engine, gather(engine, residual.pick_cols(pivots.get(), k)), result.x, residual.view(), -1, 1);
     add_column_squares(engine, residual.read_only(), squares.data);
   });
-  const std::vector<double> totals = site.totals(squares.data, squares.rows);
-  return std::sqrt(std::reduce(totals.begin(), totals.end()));
+  return site.root_of_total(squares);
 }
 
 template <class V>

@@ -163,4 +163,11 @@ struct Int8Problem {
   Index count;
 };
 
+/// Waits for the engine, and copies whole 8-byte words to the host.
+struct ReadBackProblem {
+  const void* from;
+  Index bytes;
+  void* to;
+};
+
 }  // namespace shoal::lowrank

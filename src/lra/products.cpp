@@ -65,7 +65,7 @@ template <class V>
 Matrix<V> gram_of(Engine& engine, View<const V> y) {
   if (y.rows == 0) return zeros<V>(engine, y.cols, y.cols);
   Matrix<V> gram(engine, y.cols, y.cols);
-  run_on(engine, GramProblem<V>{y, gram});
+  run_on(engine, GramProblem<V>{y, gram.view()});
   mirror(engine, gram.view());
   return gram;
 }

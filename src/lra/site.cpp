@@ -1,6 +1,10 @@
 #include "lra/site.hpp"
 
+#include <cmath>
 #include <limits>
+
+#include "lra/backend.hpp"
+#include "lra/elements.hpp"
 
 namespace shoal {
 namespace {
@@ -35,6 +39,16 @@ std::vector<double> Site::totals(double* values, Index count) const {
   sum(values, count);
   agree(values, count);
   return download(values, count);
+}
+
+double Site::root_of_total(View<const double> squares) const {
+  const Matrix<double> total = zeros<double>(engine(), 1);
+  add_column_sums(engine(), squares, total.data);
+  return std::sqrt(totals(total.data, 1).front());
+}
+
+void Site::read_back(const void* from, Index bytes, void* to) const {
+  if (bytes > 0) run_on(engine(), ReadBackProblem{from, bytes, to});
 }
 
 std::vector<Index> Site::gather(Index value) const {

@@ -32,8 +32,8 @@ class Site {
   template <class V>
   [[nodiscard]] std::vector<V> download(const V* values, Index count) const {
     std::vector<V> copy(count);
-    context_->copy(values, count, copy.data());
-    context_->synchronize();
+    static_assert(alignof(V) >= sizeof(std::uint64_t));
+    read_back(values, count * Index{sizeof(V)}, copy.data());
     return copy;
   }
 
@@ -55,11 +55,16 @@ class Site {
   /// The sums over the ranks of an array in the engine's memory, on the host and the same on every rank.
   [[nodiscard]] std::vector<double> totals(double* values, Index count) const;
 
+  /// The square root of the sum of a column over all ranks.
+  [[nodiscard]] double root_of_total(View<const double> squares) const;
+
   /// Each rank's value, in rank order.
   [[nodiscard]] std::vector<Index> gather(Index value) const;
   [[nodiscard]] int rank() const { return ranks_->rank(); }
 
  private:
+  void read_back(const void* from, Index bytes, void* to) const;
+
   Context* context_;
   Communicator* ranks_;
   Index batch_bytes_;

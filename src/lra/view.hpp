@@ -53,11 +53,12 @@ struct View {
     return {data, rows, cols, row_step, col_step, row_list, col_list};
   }
 
+  // NOLINTBEGIN(google-explicit-constructor): as V* becomes const V*
   template <class Const>
-  requires(std::is_same_v<Const, const V> && !std::is_const_v<V>) constexpr operator View<Const>()
-      const {  // NOLINT(google-explicit-constructor): as V* becomes const V*
+  requires(std::is_same_v<Const, const V> && !std::is_const_v<V>) constexpr operator View<Const>() const {
     return read_only();
   }
+  // NOLINTEND(google-explicit-constructor)
 };
 
 /// An input, which takes its type from the call's other arguments.
@@ -85,7 +86,7 @@ class Matrix : public View<V> {
     static_cast<View<V>&>(*this) = column_major(memory_.get(), height, width);
   }
 
-  [[nodiscard]] View<V> view() const { return *this; }
+  [[nodiscard]] View<V> view() const { return static_cast<const View<V>&>(*this); }
   [[nodiscard]] Buffer<V> release() && { return std::move(memory_); }
 
  private:

@@ -1,16 +1,34 @@
 #include "lra/thread_ranks.hpp"
 
 #include <algorithm>
-#include <barrier>
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 #include <vector>
 
 namespace shoal::test {
 namespace {
 
-struct Meeting {
-  std::barrier<> barrier;
+class Meeting {
+ public:
+  explicit Meeting(int ranks) : offers(ranks) {}
+
+  /// Throws if a rank stays away, which ends the tests instead of hanging them.
+  void wait_for_all() {
+    std::unique_lock lock(mutex_);
+    const std::size_t all_in = (arrivals_++ / offers.size() + 1) * offers.size();
+    changed_.notify_all();
+    if (!changed_.wait_for(lock, std::chrono::minutes(2), [&] { return arrivals_ >= all_in; })) {
+      throw std::runtime_error("a rank has missed a collective");
+    }
+  }
+
   std::vector<const void*> offers;
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t arrivals_ = 0;
 };
 
 class ThreadRank final : public Communicator {
@@ -33,11 +51,11 @@ class ThreadRank final : public Communicator {
     context.copy(values, count, mine.data());
     context.synchronize();
     meeting_->offers[rank_] = &mine;
-    meeting_->barrier.arrive_and_wait();
+    meeting_->wait_for_all();
     const auto offer = [&](int rank) -> auto& { return *static_cast<const std::vector<T>*>(meeting_->offers[rank]); };
     std::vector<T> all = offer(0);
     for (int other = 1; other < size(); ++other) std::ranges::transform(all, offer(other), all.begin(), combine);
-    meeting_->barrier.arrive_and_wait();
+    meeting_->wait_for_all();
     context.copy(all.data(), count, values);
   }
 
@@ -48,7 +66,7 @@ class ThreadRank final : public Communicator {
 }  // namespace
 
 void on_ranks(int ranks, Device device, const std::function<void(Context&, Communicator&)>& work) {
-  Meeting meeting{std::barrier<>(ranks), std::vector<const void*>(ranks)};
+  Meeting meeting(ranks);
   std::vector<std::jthread> threads;
   threads.reserve(ranks);
   for (int rank = 0; rank < ranks; ++rank) {

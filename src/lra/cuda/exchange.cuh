@@ -10,7 +10,8 @@ namespace shoal::cuda {
 /// Applies `move` to each double in `value`.
 template <class V, class Move>
 __device__ __forceinline__ V move_doubles(V value, Move move) {
-  double parts[sizeof(V) / sizeof(double)];
+  constexpr std::size_t part_bytes = sizeof(double);
+  double parts[sizeof(V) / part_bytes];
   std::memcpy(parts, &value, sizeof(V));
   for (double& part : parts) part = move(part);
   std::memcpy(&value, parts, sizeof(V));

@@ -19,8 +19,17 @@ template <class V>
 struct Triangle {
   static constexpr int size = is_extended<V> ? most_pivots<V> : round_up(most_pivots<V>, strip_width);
 
-  V lower[size][is_extended<V> ? size + 1 : strip_pitch(size)];  ///< L, padded with zeros
+  V lower[size][is_extended<V> ? size + 1 : strip_pitch(size)];  ///< L by slot, padded with zeros
   Real<V> reciprocals[size];                                     ///< of D
+
+  /// The tensor cores want the rows of each tile in an order of their own.
+  __device__ static int slot(int i) {
+    if constexpr (is_extended<V>) {
+      return i;
+    } else {
+      return i / strip_width * strip_width + StripTile<V>::operand_slot(i % strip_width);
+    }
+  }
 
   __device__ void load(lowrank::View<const V> upper) {
     constexpr int across = most_pivots<double>;
@@ -33,7 +42,7 @@ struct Triangle {
       for (int first = 0; first < size; first += warps<V> * warp_size / across) {
         const int i = first + static_cast<int>(threadIdx.x) / across;
         const V entry = k < i && i < n ? upper.data[i * upper.col_step + k] : V{};
-        if (i < size) lower[i][k] = conjugate(entry) * reciprocal;
+        if (i < size) lower[slot(i)][k] = conjugate(entry) * reciprocal;
       }
     }
     __syncthreads();
@@ -79,14 +88,15 @@ __device__ void solve_strip(const SubstitutionProblem<V>& problem, const Triangl
 #pragma unroll
   for (int own = 0; own < tiles; ++own) {
     if (own * strip_width >= n) break;
-    const auto lower = [&](int i, int tile, int k) {
-      return triangle.lower[own * strip_width + i][tile * strip_width + k];
+    const auto lower = [&](int slot, int tile, int k) {
+      return triangle.lower[own * strip_width + slot][tile * strip_width + k];
     };
 #pragma unroll
     for (int earlier = 0; earlier < own; ++earlier) {
-      strip[own].add_product([&](int i, int k) { return -lower(i, earlier, k); }, strip[earlier]);
+      strip[own].add_product([&](int slot, int k) { return -lower(slot, earlier, k); }, strip[earlier]);
     }
-    strip[own].template substitute<true, true>([&](int s, int k) { return lower(Tile::row(s), own, k); });
+    strip[own].template substitute<true, true>(
+        [&](int s, int k) { return lower(Tile::operand_slot(Tile::row(s)), own, k); });
   }
 #pragma unroll
   for (int h = 0; h < 2; ++h) {

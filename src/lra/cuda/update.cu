@@ -129,7 +129,7 @@ __global__ void __launch_bounds__(threads) update_kernel(lowrank::UpdateProblem<
 template <class V>
 void update_extended(Engine& engine, const lowrank::UpdateProblem<V>& problem) {
   constexpr int tile = lowrank::UpdateProblem<V>::tile;
-  constexpr Index enough_threads = 1 << 15;  // fixed, so that the order of the sums does not depend on the GPU
+  constexpr Index enough_threads = 100'000;  // fixed, so that the order of the sums does not depend on the GPU
   const Index tiles = ceil_div(problem.out.rows, tile) * ceil_div(problem.out.cols, tile);
   int lane_bits = 2;
   while (lane_bits < 5 && (tiles << lane_bits) < enough_threads) ++lane_bits;

@@ -151,6 +151,10 @@ void add_column_squares(Engine& engine, View<const V> matrix, double* sums) {
   reduce_columns(engine, matrix, Measure::squares, sums);
 }
 
+void add_column_sums(Engine& engine, View<const double> matrix, double* sums) {
+  reduce_columns(engine, matrix, Measure::sum, sums);
+}
+
 template <class V>
 void raise_column_maxima(Engine& engine, View<const V> matrix, double* maxima) {
   reduce_columns(engine, matrix, Measure::largest, maxima);
