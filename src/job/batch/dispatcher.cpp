@@ -12,6 +12,9 @@ constexpr int ranks_per_chunk = 64;
 /// Claims shrink toward the end, so that a rank this many times slower than the others still ends with them.
 constexpr int tolerated_slowness = 6;
 
+/// With many ranks they shrink by no more than this, or rank 0 could not answer the last claims as fast as they come.
+constexpr int most_shrinkage = 8;
+
 }  // namespace
 
 std::vector<Index> RankReport::encode() const {
@@ -61,7 +64,8 @@ Range Dispatcher::next_claim() {
   Index bytes = sizing_.chunk_bytes * (1 + ranks_ / ranks_per_chunk);
   if (ranks_ > 1) {
     const double share = plan_.bytes_from(next_) / ranks_ / (sizing_.lanes + 1) / tolerated_slowness;
-    bytes = std::max(sizing_.least_claim, static_cast<Index>(std::min(share, static_cast<double>(bytes))));
+    const Index least = std::max(sizing_.least_claim, (bytes - sizing_.chunk_bytes) / most_shrinkage);
+    bytes = std::max(least, static_cast<Index>(std::min(share, static_cast<double>(bytes))));
   }
   const Index first = next_;
   next_ = plan_.align(plan_.reach({first, plan_.count() - first}, bytes));
