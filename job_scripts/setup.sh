@@ -15,7 +15,6 @@ libopenmpi-dev      mpicxx --version
 libhdf5-dev         pkg-config --exists hdf5
 libopenblas-dev     pkg-config --exists openblas
 liblapacke-dev      pkg-config --exists lapacke
-libtmglib-dev       has_library tmglib
 libfmt-dev          pkg-config --exists fmt
 libcli11-dev        has_header CLI/Version.hpp
 nlohmann-json3-dev  has_header nlohmann/json_fwd.hpp
@@ -27,8 +26,6 @@ if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CO
 say() { printf '== %s\n' "$*" >&2; }
 
 has_header() { c++ -E -x c++ -include "$1" /dev/null; }
-
-has_library() { c++ -shared -x c++ /dev/null -l"$1" -o /dev/null; }
 
 install_packages() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Acquire::Retries=3 -o DPkg::Lock::Timeout=120)
