@@ -2,6 +2,7 @@
 // A `Group` is the threads that share one matrix. It has `rank`, `size` and a `max` that keeps NaN.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "core/exponent.hpp"
@@ -91,12 +92,19 @@ struct Screening {
 };
 
 /// Calls visit(readings) at least once in the group for each element of the lower triangle. Neighbouring members take
-/// a patch of the matrix, so that both triangles are read in whole sectors.
-template <class Group, Scalar T, class Visit>
+/// a patch of the matrix, so that both triangles are read in whole sectors, and each reads several pairs `at_once`.
+template <int at_once, class Group, Scalar T, class Visit>
 SHOAL_PORTABLE void for_each_pair(const Group& group, const HermitianRef<T>& a, int n, Visit visit) {
   const int height = group.size < 8 ? group.size : 8;
+  if constexpr (at_once > 1) {
+    if (n <= 2 * height) return for_each_pair<1>(group, a, n, visit);
+  }
   for (int j = group.rank / height; j < n; j += group.size / height) {
-    for (int i = j / height * height + group.rank % height; i < n; i += height) visit(a.readings(i, j));
+    for (int i = j / height * height + group.rank % height; i < n; i += at_once * height) {
+      std::array<typename HermitianRef<T>::Readings, at_once> pairs{};
+      for (int k = 0; k < at_once; ++k) pairs[k] = a.readings(i + k * height < n ? i + k * height : i, j);
+      for (int k = 0; k < at_once; ++k) visit(pairs[k]);
+    }
   }
 }
 
@@ -110,13 +118,13 @@ SHOAL_PORTABLE Real<V> largest_part(V x) {
 }
 
 /// Finds what is not finite, and max|A - A^H| > sqrt(v) max|A|.
-template <class Group, Scalar T>
+template <int at_once = 1, class Group, Scalar T>
 SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, int n) {
   using R = Real<T>;
   using Readings = typename HermitianRef<T>::Readings;
   R largest = 0;
   R defect = 0;
-  for_each_pair(group, a, n, [&](Readings x) {
+  for_each_pair<at_once>(group, a, n, [&](Readings x) {
     largest = max_or_nan(largest, max_or_nan(largest_part(x.direct), largest_part(x.mirrored)));
     defect = std::fmax(defect, largest_part(x.direct - x.mirrored));
   });
@@ -129,7 +137,7 @@ SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, in
   constexpr auto v = static_cast<R>(unit_roundoff<T>);
   if constexpr (is_complex<T>) {
     if (2 * defect_squared > v * size_squared) {  // too close to tell from the parts
-      for_each_pair(group, a, n, [&](Readings x) {
+      for_each_pair<1>(group, a, n, [&](Readings x) {
         size_squared = std::fmax(size_squared, squared_modulus(to_unit(x.direct)));
         size_squared = std::fmax(size_squared, squared_modulus(to_unit(x.mirrored)));
         defect_squared = std::fmax(defect_squared, squared_modulus(to_unit(x.direct - x.mirrored)));

@@ -21,14 +21,19 @@ struct MatrixRef {
   [[nodiscard]] constexpr MatrixRef<const T> read_only() const { return {data, row_step, col_step}; }
 };
 
-/// batch.matrix(b). On the GPU it tells the compiler that the matrix cannot overlap shared memory.
+/// The same address. On the GPU it tells the compiler that what is there cannot overlap shared memory.
+template <class T>
+SHOAL_PORTABLE inline T* in_global_memory(T* address) {
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
+/// batch.matrix(b), known to be in global memory.
 template <class T>
 SHOAL_PORTABLE inline T* corner_of(const MatrixBatch<T>& batch, Index b) {
-  T* corner = batch.matrix(b);
-#if defined(__CUDA_ARCH__) && defined(__NVCC__)
-  __builtin_assume(__isGlobal(corner));
-#endif
-  return corner;
+  return in_global_memory(batch.matrix(b));
 }
 
 template <class T>

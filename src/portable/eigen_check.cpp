@@ -14,11 +14,11 @@ namespace {
 constexpr int largest_looped_order = 6;
 
 /// Chooses the scale, and writes the info of the caller's matrices and values.
-template <Scalar T>
+template <int at_once, Scalar T>
 SHOAL_PORTABLE EigenSurvey survey(Team team, const Eigenpairs<T>& pairs, const EigenCheck& check, Index b) {
   if (check.source == PairsFrom::solver && !has_result(check.info[b], 0)) return {};
   if (check.source == PairsFrom::retry && check.info[b] != info::failed_check) return {};
-  const Screening screening = screen(team, pairs.matrix(b), pairs.order());
+  const Screening screening = screen<at_once>(team, pairs.matrix(b), pairs.order());
   double largest = 0;
   for (int j = team.rank; j < pairs.pairs(); j += team.size) {
     largest = max_or_nan<double>(largest, std::fabs(pairs.w.vector(b)[j]));
@@ -92,7 +92,7 @@ void check_eigenpairs(Engine& engine, const Eigenpairs<T>& pairs, const EigenChe
   const Index elements = pairs.a.rows * pairs.a.cols;
   if (pairs.order() <= largest_looped_order) {
     return for_each_team(engine, pairs.count, elements, [=] SHOAL_PORTABLE(Team team, Index b) {
-      const EigenSurvey surveyed = survey(team, pairs, check, b);
+      const EigenSurvey surveyed = survey<1>(team, pairs, check, b);
       judge(team, pairs, check, b, surveyed,
             surveyed.wanted ? measure_by_loops(team, pairs, b, surveyed.exponent) : EigenErrors{});
     });
@@ -102,7 +102,7 @@ void check_eigenpairs(Engine& engine, const Eigenpairs<T>& pairs, const EigenChe
   EigenSurvey* surveys = survey_memory.get();
   EigenErrors* errors = error_memory.get();
   for_each_team(engine, pairs.count, elements / 4, [=] SHOAL_PORTABLE(Team team, Index b) {
-    const EigenSurvey surveyed = survey(team, pairs, check, b);
+    const EigenSurvey surveyed = survey<4>(team, pairs, check, b);
     if (team.rank == 0) surveys[b] = surveyed;
   });
   run_on(engine, EigenErrorsProblem<T>{pairs, surveys, errors});

@@ -108,21 +108,35 @@ SHOAL_SWEEP(Eigh, BlockedSizes, blocked, try_eigh)
 SHOAL_SWEEP(Eigh, LargeSizes, large, try_eigh)
 SHOAL_SWEEP(Eigh, CrowdedBatches, crowded, try_eigh)
 
-SHOAL_TYPED_TEST(EighQuick, EveryKernel) {
-  for (const Index n : {3, 7, 11, 16, 23, 32, 37, 70}) {
+template <Scalar T>
+void try_orders(Context& context, std::initializer_list<Index> orders, Index members) {
+  for (const Index n : orders) {
     SCOPED_TRACE(n);
-    const std::vector<Member> members = hermitian_zoo(n, kind_of<T>, 1, 3);
-    try_members<T>(context, members, {.input = {Order::row}, .checked = n % 2 == 1});
-    try_members<T>(context, members, values_alone);
-  }
-  for (const Precision precision : {Precision::float32, Precision::float64}) {
-    try_eigh<T>(context, {.n = 6, .precision = precision, .members = 3});
-    try_eigh<T>(context, {.n = 33, .checked = false, .precision = precision, .members = 1});
+    try_eigh<T>(context, {.n = n, .input = {Order::row}, .checked = n % 2 == 1, .members = members});
+    if (n < 40) try_eigh<T>(context, {.n = n, .checked = false, .bare = true, .members = members});
   }
 }
 
-// Several blocks share this matrix, and several warps each slab of its vectors.
-SHOAL_TEST(EighQuick, SharedOutMatrix) { try_eigh<std::complex<double>>(context, {.n = 250, .members = 1}); }
+SHOAL_TYPED_TEST(EighQuick, OneKernel) { try_orders<T>(context, {3, 7, 11, 16, 23, 32}, 3); }
+SHOAL_TYPED_TEST(EighQuick, Stages) { try_orders<T>(context, {37, 58, 66, 98}, 1); }
+SHOAL_TYPED_TEST(EighQuick, SharedSlabs) { try_orders<T>(context, {130}, 1); }
+
+// A cluster of blocks shares this matrix.
+SHOAL_TEST(EighQuick, SharedMatrix) { try_orders<std::complex<double>>(context, {170}, 1); }
+
+SHOAL_TYPED_TEST(EighQuick, OtherPrecision) {
+  const Precision precision = kind_of<T>.single ? Precision::float64 : Precision::float32;
+  try_eigh<T>(context, {.n = 6, .precision = precision, .members = 3});
+  try_eigh<T>(context, {.n = 33, .checked = false, .precision = precision, .members = 3});
+}
+
+// The GPU shares out large matrices by the size of the batch, and hands the largest to cuSOLVER.
+SHOAL_GPU_TEST(Eigh, LargeBatchesOfLargeMatrices) {
+  for (const auto& [n, count] : {std::pair<Index, Index>{230, 140}, {420, 70}, {1030, 9}}) {
+    try_eigh<double>(context, {.n = n, .checked = false, .members = 1, .count = count});
+  }
+  try_eigh<std::complex<double>>(context, {.n = 900, .checked = false, .members = 1});
+}
 
 // Without the check there is no second attempt, so these show that the first is right.
 SHOAL_TYPED_TEST(Eigh, HardTridiagonals) {

@@ -3,11 +3,13 @@
 
 #include "cuda/engine.hpp"
 #include "shoal/compare.hpp"
+#include "shoal/eigh.hpp"
 #include "shoal/gemm.hpp"
 #include "shoal/getrf.hpp"
 #include "shoal/inverse.hpp"
 #include "shoal/solve.hpp"
 #include "support/backends.hpp"
+#include "support/hermitian.hpp"
 #include "support/trials.hpp"
 
 namespace shoal::test {
@@ -65,6 +67,28 @@ void replay_every_operation(Context& context, Index n, Precision precision) {
   EXPECT_LT(norm1(matrices[1] * x.read()[1] - b.read()[0]), 1e-3 * norm1(b.read()[0]));
 }
 
+template <Scalar T>
+void replay_eigensolver(Context& context, Index n, Precision precision) {
+  const std::vector<Matrix> matrices = matrices_of(hermitian_zoo(n, kind_of<T>, 1, 4));
+  const Batch<T> later(context, matrices);
+  const Batch<T> a(context, {identity(n)}, {}, 4);
+  const Batch<Real<T>> w(context, n, 1, 4);
+  const Batch<T> z(context, n, n, 4);
+  const Reports<T> solved(context, 4, {.residual = true});
+  const Reports<T> checked(context, 4);
+  const auto calls = [&] {
+    eigh(context, a.view(), w.vectors(), z.view(), solved.view(), {.precision = precision});
+    eigcheck<T>(context, a.view(), w.vectors(), z.view(), checked.view());
+  };
+  calls();
+  const Graph graph = capture(context.stream(), calls);
+  context.copy(later.data(), 4 * n * n, a.data());
+  check(cudaGraphLaunch(graph.get(), context.stream()), "cudaGraphLaunch");
+  const std::vector<std::int32_t> expected{info::good, info::good, info::not_finite, info::good};
+  EXPECT_EQ(info_of(solved.read()), expected);
+  EXPECT_EQ(info_of(checked.read()), expected);
+}
+
 SHOAL_GPU_TEST(Graph, EveryOperationIsCapturedAndReplayed) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreate(&stream), "cudaStreamCreate");
@@ -75,6 +99,8 @@ SHOAL_GPU_TEST(Graph, EveryOperationIsCapturedAndReplayed) {
     SCOPED_TRACE(n);
     replay_every_operation<double>(on_stream, n, Precision::data);
     replay_every_operation<std::complex<float>>(on_stream, n, Precision::float64);
+    replay_eigensolver<double>(on_stream, n, Precision::data);
+    replay_eigensolver<std::complex<float>>(on_stream, n, Precision::float64);
   }
 }
 

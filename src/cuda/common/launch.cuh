@@ -19,11 +19,11 @@ struct Shape {
   int cluster = 1;  ///< blocks in a thread-block cluster
 };
 
-template <class... Parameters, class... Arguments>
-void launch(Engine& engine, void (*kernel)(Parameters...), Shape shape, const Arguments&... arguments) {
+/// Readies the kernel for this shape, and calls use(configuration).
+template <class Kernel, class Use>
+void with_configuration(Engine& engine, Kernel* kernel, Shape shape, Use use) {
   constexpr std::size_t default_shared_limit = 32 << 10;  // 48 KiB, less room for static arrays
   constexpr Index most_blocks = 0x7fffffff;
-  if (shape.blocks == 0) return;
   if (shape.blocks > most_blocks) throw Error(Status::too_large, "the batch needs more than 2^31 thread blocks");
   engine.activate();
   if (shape.shared_bytes > default_shared_limit) {
@@ -44,7 +44,25 @@ void launch(Engine& engine, void (*kernel)(Parameters...), Shape shape, const Ar
                                   engine.stream(),
                                   &cluster,
                                   shape.cluster > 1 ? 1U : 0U};
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+  use(config);
+}
+
+template <class... Parameters, class... Arguments>
+void launch(Engine& engine, void (*kernel)(Parameters...), Shape shape, const Arguments&... arguments) {
+  if (shape.blocks == 0) return;
+  with_configuration(engine, kernel, shape, [&](const cudaLaunchConfig_t& config) {
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+  });
+}
+
+/// How many clusters of this shape the GPU runs at once. A cluster cannot span its groups of multiprocessors.
+template <class Kernel>
+int resident_clusters(Engine& engine, Kernel* kernel, Shape shape) {
+  int clusters = 0;
+  with_configuration(engine, kernel, shape, [&](const cudaLaunchConfig_t& config) {
+    check(cudaOccupancyMaxActiveClusters(&clusters, kernel, &config), "cudaOccupancyMaxActiveClusters");
+  });
+  return clusters;
 }
 
 }  // namespace shoal::cuda

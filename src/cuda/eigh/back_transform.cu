@@ -8,7 +8,7 @@
 namespace shoal::cuda::eigen {
 namespace {
 
-constexpr int tile = Tridiagonals::tile;
+constexpr int tile = tile_side;
 constexpr int tile_size = tile * tile;
 constexpr int independent_warps = 4;  ///< in a block, when no two share their work
 constexpr int most_splits = 8;
@@ -23,14 +23,13 @@ __global__ void __launch_bounds__(independent_warps* warp_size)
   const int panels = reflectors.padded / tile;
   const Index item = Index{blockIdx.x} * independent_warps + warp_in_block();
   if (item >= count * panels) return;
-  const Index b = item / panels;
   const int panel = static_cast<int>(item % panels);
   const int lane = lane_in_warp();
 
   Accumulator<V> product;
 #pragma unroll 4
   for (int tile_row = panel; tile_row < panels; ++tile_row) {
-    const auto pair = Packet<Value<T>, 2>::load(reflectors.tile(b, tile_row, panel) + 2 * lane);
+    const auto pair = Packet<Value<T>, 2>::load(reflectors.vectors + (item * panels + tile_row) * tile_size + 2 * lane);
     for (const Value<T> x : pair.at) product.add_product(real_part(x), -imag_part(x), static_cast<V>(x));
   }
   V* gram = grams[warp_in_block()];
@@ -57,7 +56,7 @@ struct Job {
   MatrixBatch<T> z;
   const std::int32_t* info;
   int slabs;   ///< in a matrix
-  int splits;  ///< warps that share a slab, taking its tiles of rows in turn
+  int splits;  ///< warps that share a slab, taking its runs of tiles in turn
 };
 
 /// One warp's part of a slab.
@@ -71,15 +70,13 @@ class Slab {
       : job_(job), b_(b), first_column_(slab * Tile::rows), split_(split) {}
 
   __device__ __forceinline__ void load() {
-    const MatrixRef<const double> x = matrix_of(job_.x, b_);
-    each_element([&](Tile& part, int half, int side, int i, int j) { part.set(half, side, x(i, j)); });
+    each_element(matrix_of(job_.x, b_),
+                 [](Tile& part, int half, int side, const double* x) { part.set(half, side, *x); });
   }
 
-  __device__ __forceinline__ void store() {
-    const MatrixRef<T> z = matrix_of(job_.z, b_);
-    const double poison = has_result(job_.info[b_], 0) ? 1 : not_a_number<double>();
-    each_element([&](Tile& part, int half, int side, int i, int j) {
-      z.set(i, j, static_cast<Value<T>>(part.get(half, side) * poison));
+  __device__ __forceinline__ void store(bool valid) {
+    each_element(matrix_of(job_.z, b_), [=](Tile& part, int half, int side, T* z) {
+      shoal::store(z, valid ? static_cast<Value<T>>(part.get(half, side)) : not_a_number<Value<T>>());
     });
   }
 
@@ -87,28 +84,36 @@ class Slab {
   __device__ __forceinline__ void reflect(int panel) {
     const int lane = lane_in_warp();
     const int g = lane / 4;
-    const Value<T>* vectors = job_.reflectors.tile(b_, 0, panel);
+    const Value<T>* vectors = vectors_of(panel);
     const auto factor = Packet<V, 2>::load(job_.factors + (b_ * panels() + panel) * tile_size +
                                            (g / 2 + 4 * (g % 2)) * tile + 2 * (lane % 4));
-    Tile sums[2];
-    each_tile(vectors, panel, 2 * lane, 1, [&](const Tile& part, int side, V v) {
-      sums[side].add_product(part.low[side], part.high[side], conjugate(v));
+    Accumulator<double> sums[2];  // for the two parts of v if it is complex, else for even and odd tiles
+    each_tile(vectors, panel, 2 * lane, 1, [&](const Tile& part, int side, int parity, V v) {
+      // Adding zero makes a copy, which keeps the compiler from moving the whole slab between the two layouts.
+      const double low = part.low[side] + 0.0;
+      const double high = part.high[side] + 0.0;
+      sums[is_complex<V> ? 0 : parity].add_product(low, high, real_part(v));
+      if constexpr (is_complex<V>) sums[1].add_product(low, high, v.im);
     });
-    Pairs projection{sums[0].low[0] + sums[1].low[0], sums[0].high[0] + sums[1].high[0],
-                     sums[0].low[1] + sums[1].low[1], sums[0].high[1] + sums[1].high[1]};
+    Pairs projection{};
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      projection.at[2 * side] = sums[0].low[side] + (is_complex<V> ? sums[1].high[side] : sums[1].low[side]);
+      projection.at[2 * side + 1] = sums[0].high[side] + (is_complex<V> ? -sums[1].low[side] : sums[1].high[side]);
+    }
     if (job_.splits > 1) projection = sum_over_splits(projection, panel);
 
     Tile weights;
     weights.add_product(projection.at[0], projection.at[1], factor.at[0]);
     weights.add_product(projection.at[2], projection.at[3], factor.at[1]);
     each_tile(vectors, panel, lane % 4 * tile + g, tile_size / 2,
-              [&](Tile& part, int side, V v) { part.add_product(weights.low[side], weights.high[side], v); });
+              [&](Tile& part, int side, int, V v) { part.add_product(weights.low[side], weights.high[side], v); });
   }
 
   /// Asks for the panel's tiles, so that they are on their way while the one before is applied.
   __device__ __forceinline__ void prefetch(int panel) const {
     constexpr int line = 128 / sizeof(T);
-    const Value<T>* vectors = job_.reflectors.tile(b_, panel, panel);
+    const Value<T>* vectors = vectors_of(panel) + panel * tile_size;
     for (int at = (split_ * warp_size + lane_in_warp()) * line; at < (panels() - panel) * tile_size;
          at += job_.splits * warp_size * line) {
       prefetch_to_l2(vectors + at);
@@ -120,38 +125,61 @@ class Slab {
  private:
   using Pairs = Packet<double, 4>;
 
-  __device__ int tile_row(int k) const { return k * job_.splits + split_; }
+  __device__ const Value<T>* vectors_of(int panel) const {
+    return job_.reflectors.vectors + (b_ * panels() + panel) * panels() * tile_size;
+  }
 
-  /// Calls visit(tile, half, side, i, j) for this lane's elements of Z.
-  template <class Visit>
-  __device__ __forceinline__ void each_element(Visit visit) {
+  /// The row, in tiles, of the run that starts with this warp's tile `first`.
+  __device__ int run_start(int first) const { return first * job_.splits + split_ * run; }
+
+  /// Calls visit(tile, half, side, address) for this lane's elements of a matrix. The rows are in the order that the
+  /// reflectors have, so four lanes reach four adjacent ones.
+  template <class Element, class Visit>
+  __device__ __forceinline__ void each_element(MatrixRef<Element> matrix, Visit visit) {
     const int n = static_cast<int>(job_.z.rows);
 #pragma unroll
-    for (int k = 0; k < tiles; ++k) {
-      Tile::for_each([&](int half, int side) {
-        const int i = tile_row(k) * tile + 2 * (lane_in_warp() % 4) + side;
-        const int j = first_column_ + lane_in_warp() / 4 + 8 * half;
-        if (i < n && j < n) visit(tiles_[k], half, side, i, j);
-      });
+    for (int half = 0; half < Tile::rows_per_lane; ++half) {
+      const int j = first_column_ + lane_in_warp() / 4 + 8 * half;
+#pragma unroll
+      for (int first = 0; first < tiles; first += run) {
+        const int top = run_start(first) * tile + lane_in_warp() % 4;
+        const int rows = j < n ? n - top : 0;
+        Element* at = matrix.data + top * matrix.row_step + j * matrix.col_step;
+#pragma unroll
+        for (int k = 0; k < 2 * run; ++k, at += 4 * matrix.row_step) {
+          if (4 * k < rows) visit(tiles_[first + k / 2], half, k % 2, at);
+        }
+      }
     }
   }
 
-  /// Calls visit(tile, side, v) for the tiles that a panel reaches, with v at `at + side * step` in the panel's tile.
+  /// Calls visit(tile, side, parity, v) for the tiles that a panel reaches, with v at `at + side * step` in the panel's
+  /// tile. As many are read at once as the registers hold.
   template <class Visit>
   __device__ __forceinline__ void each_tile(const Value<T>* vectors, int panel, int at, int step, Visit visit) {
+    constexpr int at_once = sizeof(T) == 16 ? tiles / 2 : tiles;
+    using Two = Packet<Value<T>, 2>;
+    const auto reached = [&](int row) {
+      return static_cast<unsigned>(row - panel) < static_cast<unsigned>(panels() - panel);
+    };
 #pragma unroll
-    for (int first = 0; first < tiles; first += run) {
-      if (tile_row(first + run - 1) < panel || tile_row(first) >= panels()) continue;
-      Packet<Value<T>, 2> v[run] = {};
+    for (int batch = 0; batch < tiles; batch += at_once) {
+      Two v[at_once] = {};
 #pragma unroll
-      for (int k = 0; k < run; ++k) {
-        const int row = tile_row(first + k);
-        const Value<T>* from = vectors + (row * tile_size + at);
-        if (row < panel || row >= panels()) continue;
-        v[k] = step == 1 ? Packet<Value<T>, 2>::load(from) : Packet<Value<T>, 2>{from[0], from[step]};
+      for (int k = 0; k < at_once; ++k) {
+        const int start = run_start(batch + k / run * run);
+        const Value<T>* from = vectors + (start * tile_size + at) + k % run * tile_size;
+        if (reached(start + k % run)) v[k] = step == 1 ? Two::load(from) : Two{from[0], from[step]};
       }
 #pragma unroll
-      for (int k = 0; k < 2 * run; ++k) visit(tiles_[first + k / 2], k % 2, static_cast<V>(v[k / 2].at[k % 2]));
+      for (int first = 0; first < at_once; first += run) {
+        if (run_start(batch + first) + run <= panel || run_start(batch + first) >= panels()) continue;
+#pragma unroll
+        for (int k = 0; k < 2 * run; ++k) {
+          const int which = first + k % run;
+          visit(tiles_[batch + which], k / run, which % 2, static_cast<V>(v[which].at[k / run]));
+        }
+      }
     }
   }
 
@@ -161,6 +189,7 @@ class Slab {
     shares[(2 * split_ + 1) * warp_size] = {own.at[2], own.at[3]};
     __syncthreads();
     Pairs total{};
+#pragma unroll 2
     for (int split = 0; split < job_.splits; ++split) {
       const auto first = shares[2 * split * warp_size];
       const auto second = shares[(2 * split + 1) * warp_size];
@@ -182,13 +211,14 @@ __global__ void __launch_bounds__(most_splits* warp_size, 16 / tiles) back_trans
   const Index item = job.splits > 1 ? blockIdx.x : Index{blockIdx.x} * independent_warps + warp_in_block();
   if (item >= job.z.count * job.slabs) return;
   Slab<T, tiles> slab(job, item / job.slabs, static_cast<int>(item % job.slabs), job.splits > 1 ? warp_in_block() : 0);
+  const bool valid = has_result(job.info[item / job.slabs], 0);
   slab.load();
 #pragma unroll 1
   for (int panel = slab.panels() - 1; panel >= 0; --panel) {
     if (panel > 0) slab.prefetch(panel - 1);
     slab.reflect(panel);
   }
-  slab.store();
+  slab.store(valid);
 }
 
 }  // namespace

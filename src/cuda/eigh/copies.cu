@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(4 * threads) screen_kernel(EighProblem<T> prob
   const Group group;
   const Index item = Span{group.size}.item;
   const Index b = item < problem.count() ? item : problem.count() - 1;
-  const Screening screening = screen(group, problem.matrix(b), problem.order());
+  const Screening screening = screen<4>(group, problem.matrix(b), problem.order());
   if (group.rank != 0 || b != item) return;
   problem.info[b] = screening.info;
   exponents[b] = screening.exponent();
@@ -76,7 +76,7 @@ void solve_slice(Engine& engine, const EighProblem<T>& problem, void (*solve)(En
   EighProblem<T> screened = problem;
   screened.info = outcomes.get();
   const int span = span_for(n * n);
-  if (n <= largest_small_order) {
+  if (n <= 4 * lanes_for_small) {
     launch(engine, screen_kernel<Lanes<lanes_for_small>, T>, spans(count, lanes_for_small), screened, exponents.get());
   } else {
     launch(engine, screen_kernel<Block, T>, {count, std::min(span, 4 * threads)}, screened, exponents.get());

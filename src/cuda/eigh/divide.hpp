@@ -19,7 +19,7 @@ struct Blocks {
 
   /// The element that joins row i - 1 of matrix b to row i.
   [[nodiscard]] constexpr double coupling(Index b, int i) const {
-    return i > 0 && i < matrices.order ? matrices.off[b * matrices.padded() + i - 1] : 0;
+    return i < matrices.order ? matrices.rows[b * matrices.padded + i].above : 0;
   }
 };
 

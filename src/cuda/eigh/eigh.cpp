@@ -17,15 +17,12 @@ constexpr double tridiagonal_roundoff = std::max(unit_roundoff<double>, unit_rou
 template <Scalar T>
 void solve_in_stages(Engine& engine, const EighProblem<T>& problem) {
   const Index count = problem.count();
-  Tridiagonals matrices{.order = problem.order(), .count = count, .info = problem.info};
-  const int padded = matrices.padded();
+  const auto padded = static_cast<int>(round_up(problem.order(), tile_side));
   const Index rows = count * padded;
-  const Buffer<double> bands = engine.allocate<double>(2 * rows + count);
+  const Buffer<TridiagonalRow> bands = engine.allocate<TridiagonalRow>(rows);
+  const Buffer<double> sizes = engine.allocate<double>(count);
   const Buffer<int> exponents = engine.allocate<int>(count);
-  matrices.diagonal = bands.get();
-  matrices.off = bands.get() + rows;
-  matrices.size = bands.get() + 2 * rows;
-  matrices.exponent = exponents.get();
+  const Tridiagonals matrices{problem.order(), padded, count, bands.get(), sizes.get(), exponents.get(), problem.info};
 
   Buffer<Value<T>> memory;
   Reflectors<T> reflectors{nullptr, nullptr, padded};
@@ -33,7 +30,8 @@ void solve_in_stages(Engine& engine, const EighProblem<T>& problem) {
     memory = engine.allocate<Value<T>>(rows * (padded + 1));
     reflectors = {memory.get(), memory.get() + rows * padded, padded};
   }
-  tridiagonalize(engine, problem, matrices, reflectors);
+  const Reduction<T> reduction{problem, matrices, reflectors};
+  if (!reduce_in_registers(engine, reduction)) reduce_in_strips(engine, reduction);
   const Spectra spectra = solve_tridiagonals(engine, matrices, tridiagonal_roundoff<T>, problem.vectors());
   deliver_values(engine, problem, spectra.values, matrices.exponent);
   if (problem.vectors()) back_transform(engine, problem, reflectors, spectra.vectors.input());
@@ -42,8 +40,8 @@ void solve_in_stages(Engine& engine, const EighProblem<T>& problem) {
 /// In the precision of T.
 template <Scalar T>
 void solve_with_own_kernels(Engine& engine, const EighProblem<T>& problem) {
-  if (problem.order() <= largest_small_order) return solve_small(engine, problem);
-  const Index padded = problem.order() + problem.order() / 8 + Tridiagonals::tile;
+  if (problem.order() <= largest_small_order<T>) return solve_small(engine, problem);
+  const Index padded = problem.order() + problem.order() / 8 + tile_side;
   const Index bytes = bytes_of<T>(padded * padded) + (problem.vectors() ? bytes_of<double>(3 * padded * padded) : 0);
   engine.for_each_slice(problem.count(), bytes,
                         [&](Index first, Index size) { solve_in_stages(engine, problem.slice(first, size)); });
@@ -58,7 +56,8 @@ void solve_with_cusolver(Engine& engine, const EighProblem<T>& copies) {
   check(cusolverDnCreateParams(&created), "cusolverDnCreateParams");
   const Owned<cusolverDnParams_t, cusolverDnDestroyParams> parameters(created);
   const Index n = copies.order();
-  const Index most = std::max<Index>(1, std::numeric_limits<int>::max() / (n * n));
+  // At these orders a call for a few matrices takes about as long as eight calls for one.
+  const Index most = copies.count() <= 8 ? 1 : std::max<Index>(1, std::numeric_limits<int>::max() / (n * n));
   for (Index first = 0; first < copies.count(); first += most) {
     const EighProblem<T> part = copies.slice(first, std::min(most, copies.count() - first));
     const auto call = [&](auto routine, auto... rest) {
@@ -77,20 +76,39 @@ void solve_with_cusolver(Engine& engine, const EighProblem<T>& copies) {
   }
 }
 
+/// cuSOLVER spreads a lone matrix over the whole GPU, which wins at the top of our range. But no graph can hold it.
+template <Scalar Work>
+bool prefers_cusolver(Engine& engine, int order, Index count) {
+  constexpr int largest_lone_order = 880;
+  if (order > largest_strip_order<Work>(engine)) return true;
+  if (count > 1 || sizeof(Work) < sizeof(std::complex<double>) || order <= largest_lone_order) return false;
+  engine.activate();
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(engine.stream(), &capture), "cudaStreamIsCapturing");
+  return capture == cudaStreamCaptureStatusNone;
+}
+
+/// In the precision of Work.
+template <Scalar Work, Scalar T>
+void solve(Engine& engine, const EighProblem<T>& problem) {
+  if (prefers_cusolver<Work>(engine, problem.order(), problem.count())) {
+    solve_copies<Work>(engine, problem, solve_with_cusolver<Work>);
+  } else if constexpr (std::is_same_v<Work, T>) {
+    solve_with_own_kernels(engine, problem);
+  } else {
+    solve_copies<Work>(engine, problem, solve_with_own_kernels<Work>);
+  }
+}
+
 }  // namespace
 }  // namespace eigen
 
 template <Scalar T>
 void run(Engine& engine, const EighProblem<T>& problem) {
-  using Other = OtherPrecision<T>;
-  const bool own = problem.order() <= eigen::largest_staged_order;
   if (problem.other_precision) {
-    eigen::solve_copies<Other>(engine, problem,
-                               own ? eigen::solve_with_own_kernels<Other> : eigen::solve_with_cusolver<Other>);
-  } else if (own) {
-    eigen::solve_with_own_kernels(engine, problem);
+    eigen::solve<OtherPrecision<T>>(engine, problem);
   } else {
-    eigen::solve_copies<T>(engine, problem, eigen::solve_with_cusolver<T>);
+    eigen::solve<T>(engine, problem);
   }
 }
 

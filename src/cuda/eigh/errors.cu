@@ -10,6 +10,8 @@ namespace eigen {
 namespace {
 
 constexpr int threads_per_row = 4;
+constexpr int panel_depth = 16;  ///< in doubles
+constexpr int panel_pitch = 20;  ///< free of bank conflicts
 
 /// The tiles of one matrix: those of the residual by columns, then those of the upper triangle by columns.
 struct Tiling {
@@ -32,78 +34,69 @@ struct Position {
   }
 };
 
-/// Brings `side` rows of a matrix into shared memory, `depth` columns at a time, by way of registers.
+/// Brings `side` rows of a matrix into shared memory, `depth` columns at a time, by way of registers. A thread's
+/// elements lie in one column or in one row, whichever lets a warp read fewer cache lines.
 template <Scalar T, int side>
 class Panel {
  public:
   using V = Value<Wide<T>>;
-  static constexpr int depth = is_complex<T> ? 8 : 16;
-  static constexpr int pitch = depth + 4;  // free of bank conflicts
+  static constexpr int depth = panel_depth / (is_complex<T> ? 2 : 1);
+  static constexpr int pitch = panel_pitch / (is_complex<T> ? 2 : 1);
   static constexpr int size = side * pitch;
+  static constexpr int per_thread = depth / threads_per_row;
 
-  __device__ Panel(MatrixRef<const T> source, int first_row, int rows) : first_row_(first_row), rows_(rows) {
-    const int t = static_cast<int>(threadIdx.x);
-    const bool along_rows = source.col_step == 1;
-    i_ = along_rows ? t / depth : t / threads_per_row;
-    k_ = along_rows ? t % depth : t % threads_per_row;
-    i_step_ = along_rows ? side / per_thread : 0;
-    k_step_ = along_rows ? 0 : threads_per_row;
-    from_ = source.data + (first_row + i_) * source.row_step + k_ * source.col_step;
-    step_ = i_step_ * source.row_step + k_step_ * source.col_step;
-    advance_ = depth * source.col_step;
+  __device__ Panel(MatrixRef<const T> source, int first_row, int rows)
+      : by_rows_(source.col_step == 1),
+        rows_left_(rows - first_row),
+        from_(source.data + (first_row + row(0)) * source.row_step + column(0) * source.col_step),
+        step_(row_step() * source.row_step + column_step() * source.col_step),
+        advance_(depth * source.col_step) {}
+
+  [[nodiscard]] __device__ int row(int e) const {
+    return static_cast<int>(by_rows_ ? threadIdx.x / depth : threadIdx.x / threads_per_row) + e * row_step();
+  }
+  [[nodiscard]] __device__ int column(int e) const {
+    return static_cast<int>(by_rows_ ? threadIdx.x % depth : threadIdx.x % threads_per_row) + e * column_step();
   }
 
-  /// Starts to read the next columns, which begin at `first` out of n.
-  __device__ __forceinline__ void fetch(int first, int n) {
+  /// Starts to read the next columns, of which so many are left.
+  __device__ __forceinline__ void fetch(int left) {
 #pragma unroll
     for (int e = 0; e < per_thread; ++e) {
-      held_[e] = inside(e, first, n) ? load(from_ + e * step_) : Value<T>(0);
+      held_[e] = row(e) < rows_left_ && column(e) < left ? load(in_global_memory(from_ + e * step_)) : Value<T>(0);
     }
     from_ += advance_;
   }
 
-  template <class Finish>
-  __device__ __forceinline__ void put(V* to, Finish finish) const {
-#pragma unroll
-    for (int e = 0; e < per_thread; ++e) place(to, e) = finish(static_cast<V>(held_[e]));
-  }
+  [[nodiscard]] __device__ V held(int e) const { return static_cast<V>(held_[e]); }
 
-  /// In place of fetch and put, for elements that are not stored as they are.
+  /// Writes element(e) to the place of each of this thread's elements.
   template <class Element>
-  __device__ __forceinline__ void compute(V* to, int first, int n, Element element) const {
+  __device__ __forceinline__ void put(V* panel, Element element) const {
+    V* to = panel + (row(0) * pitch + column(0));
 #pragma unroll
-    for (int e = 0; e < per_thread; ++e) {
-      const V x = element(min(first_row_ + i_ + e * i_step_, n - 1), min(first + k_ + e * k_step_, n - 1));
-      place(to, e) = inside(e, first, n) ? x : V(0);
-    }
+    for (int e = 0; e < per_thread; ++e) to[e * (row_step() * pitch + column_step())] = element(e);
   }
 
  private:
-  static constexpr int per_thread = depth / threads_per_row;
+  __device__ int row_step() const { return by_rows_ ? side / per_thread : 0; }
+  __device__ int column_step() const { return by_rows_ ? 0 : threads_per_row; }
 
-  __device__ bool inside(int e, int first, int n) const {
-    return first_row_ + i_ + e * i_step_ < rows_ && first + k_ + e * k_step_ < n;
-  }
-  __device__ V& place(V* panel, int e) const { return panel[(i_ + e * i_step_) * pitch + k_ + e * k_step_]; }
-
-  int first_row_;
-  int rows_;
-  int i_;
-  int k_;
-  int i_step_;
-  int k_step_;
+  bool by_rows_;
+  int rows_left_;
   const T* from_;
   Index step_;
   Index advance_;
   Value<T> held_[per_thread];
 };
 
-/// One warp's part of a tile.
+/// One warp's part of a tile. A complex product is a real one in which the two parts of a number are neighbours, and
+/// each element of the right factor is a 2 x 2 block.
 template <class V, int side>
 class Patch {
  public:
   static constexpr int warps = side * threads_per_row / warp_size;
-  static constexpr int warps_across = side == 128 ? 4 : 2;
+  static constexpr int warps_across = side * sizeof(V) == 1024 ? 4 : 2;
   static constexpr int height = side / (warps / warps_across);
   static constexpr int width = side / warps_across;
 
@@ -111,116 +104,158 @@ class Patch {
   int top = warp_in_block() / warps_across * height;
   int left = (warp_in_block() + (warps_across - 1) * (warp_in_block() / warps_across)) % warps_across * width;
 
-  /// Calls visit(accumulator, half, side, i, j) for each of the lane's elements.
+  /// Calls visit(element, i, j) for each of the lane's elements of the tile that has this corner.
   template <class Visit>
-  __device__ __forceinline__ void for_each(Visit visit) {
+  __device__ __forceinline__ void for_each(int first_row, int first_column, Visit visit) const {
+    const int i = first_row + top + lane_in_warp() / 4;
+    const int j = first_column + left + 2 * (lane_in_warp() % 4) / parts;
 #pragma unroll
     for (int k = 0; k < down * across; ++k) {
+      const Tile& tile = tiles_[k % down][k / down];
       Tile::for_each([&](int half, int which) {
-        visit(tiles_[k / across][k % across], half, which,
-              top + k / across * Tile::rows + lane_in_warp() / 4 + 8 * half,
-              left + k % across * 8 + 2 * (lane_in_warp() % 4) + which);
+        if (is_complex<V> && which == 1) return;
+        visit(from_parts<V>(tile.get(half, which), tile.get(half, 1)), i + k % down * Tile::rows + 8 * half,
+              j + k / down * 8 / parts + which);
       });
     }
   }
 
-  /// Adds A B^T.
-  template <int depth, int pitch>
-  __device__ __forceinline__ void add_product(const V* a, const V* b) {
-    const int own = lane_in_warp() / 4 * pitch + lane_in_warp() % 4;
-    a += top * pitch + own;
-    b += left * pitch + own;
+  /// Adds A B^T, for two panels.
+  __device__ __forceinline__ void add_product(const V* panel_a, const V* panel_b) {
+    const int g = lane_in_warp() / 4;
+    const int t = lane_in_warp() % 4;
+    const int imaginary = g % parts;
+    const double* a = reinterpret_cast<const double*>(panel_a) + (top + g) * panel_pitch + t;
+    const double* b = reinterpret_cast<const double*>(panel_b) + (left + g / parts) * panel_pitch + (t ^ imaginary);
+    const int sign = is_complex<V> && imaginary == 0 && t % 2 == 1 ? std::numeric_limits<int>::min() : 0;
 #pragma unroll
-    for (int k = 0; k < depth; k += 4) {
+    for (int k = 0; k < panel_depth; k += 4) {
 #pragma unroll
-      for (int i = 0; i < down; ++i) {
-        const V first = a[i * Tile::rows * pitch + k];
-        const double second = is_complex<V> ? imag_part(first) : real_part(a[(i * Tile::rows + 8) * pitch + k]);
+      for (int j = 0; j < across; ++j) {
+        const double part = b[j * 8 / parts * panel_pitch + k];
+        const double factor = __hiloint2double(__double2hiint(part) ^ sign, __double2loint(part));
 #pragma unroll
-        for (int j = 0; j < across; ++j) tiles_[i][j].add_product(real_part(first), second, b[j * 8 * pitch + k]);
+        for (int i = 0; i < down; ++i) {
+          const double* column = a + i * Tile::rows * panel_pitch + k;
+          tiles_[i][j].add_product(column[0], column[8 * panel_pitch], factor);
+        }
       }
     }
   }
 
  private:
-  using Tile = Accumulator<V>;
+  using Tile = Accumulator<double>;
+  static constexpr int parts = is_complex<V> ? 2 : 1;
   static constexpr int down = height / Tile::rows;
-  static constexpr int across = width / 8;
+  static constexpr int across = width * parts / 8;
 
   Tile tiles_[down][across];
 };
 
+/// One tile of one matrix.
 template <Scalar T, int side>
-__device__ __forceinline__ EigenErrors measure_tile(const Eigenpairs<T>& pairs, Index b, EigenSurvey survey,
-                                                    Position at) {
+class TileMeter {
+ public:
+  __device__ TileMeter(const Eigenpairs<T>& pairs, Index b, Position at)
+      : pairs_(pairs), b_(b), top_(at.row * side), left_(at.column * side) {}
+
+  __device__ __forceinline__ EigenErrors residual(EigenSurvey survey) {
+    // Far from overflow and underflow, it is enough to scale the sums.
+    const bool as_stored = survey.exact && abs(survey.exponent) < 300;
+    const PowerOfTwo<double> before(as_stored ? 0 : -survey.exponent);
+    const PowerOfTwo<double> after(as_stored ? -2 * survey.exponent : 0);
+    const bool needed = top_ + patch_.top < n() && left_ + patch_.left < m();
+    double column = 0;
+    // In column order a Hermitian matrix is its own conjugate in row order, which is the quicker way to read it.
+    Operand a({corner_of(pairs_.a, b_), pairs_.a.ld, 1}, top_, n());
+    if (as_stored) {
+      const bool conjugated = pairs_.a.order == Order::column;
+      column =
+          multiply<true, true>(needed, a, [&](int, int e) { return conjugated ? conjugate(a.held(e)) : a.held(e); });
+    } else {
+      const HermitianRef<T> hermitian = pairs_.matrix(b_);
+      column = multiply<false, true>(needed, a, [&](int k, int e) {
+        const int j = k + a.column(e);
+        const V x = before(hermitian.template at<V>(min(top_ + a.row(e), n() - 1), min(j, n() - 1)));
+        return j < n() ? x : V(0);
+      });
+    }
+    double sum = 0;
+    const MatrixRef<const T> z = matrix_of(pairs_.z, b_);
+    const Real<T>* w = pairs_.w.vector(b_);
+    patch_.for_each(top_, left_, [&](V product, int i, int j) {
+      const bool inside = i < n() && j < m();
+      const double value = before(j < m() ? static_cast<double>(w[j]) : 0);
+      const V error = product - (inside ? static_cast<V>(z(i, j)) : V(0)) * value;
+      if (inside) sum += squared_modulus(error);
+    });
+    return {after(Block::sum(sum)), 0, after(Block::max(group_sum<threads_per_row>(column)))};
+  }
+
+  __device__ __forceinline__ EigenErrors departure() {
+    const bool needed = left_ + patch_.left < m() && top_ + patch_.top < left_ + patch_.left + patch_.width;
+    Operand z(matrix_of(pairs_.z, b_).transposed(), top_, m());
+    multiply<true, false>(needed, z, [&](int, int e) { return conjugate(z.held(e)); });
+    double above = 0;
+    double diagonal = 0;
+    patch_.for_each(top_, left_, [&](V product, int i, int j) {
+      if (i < j && j < m()) above += squared_modulus(product);
+      if (i == j && j < m()) diagonal += squared_modulus(product - V(1));
+    });
+    return {0, Block::sum(2 * above + diagonal), 0};
+  }
+
+ private:
   using V = Value<Wide<T>>;
   using Operand = Panel<T, side>;
-  const int n = pairs.order();
-  const int m = pairs.pairs();
-  const int rows = at.residual ? n : m;
-  const int top = at.row * side;
-  const int left = at.column * side;
-  const PowerOfTwo<double> to_unit(at.residual ? -survey.exponent : 0);
-  const MatrixRef<const T> z = matrix_of(pairs.z, b);
-  const MatrixRef<const T> z_transposed = z.transposed();
-  // A Hermitian matrix in column order is its own conjugate in row order, which is the quicker way to read it.
-  const MatrixRef<const T> a_by_rows{corner_of(pairs.a, b), pairs.a.ld, 1};
-  const bool conjugated = !at.residual || pairs.a.order == Order::column;
-  const bool stored = !at.residual || survey.exact;
 
-  Operand first(at.residual ? a_by_rows : z_transposed, top, rows);
-  Operand second(z_transposed, left, m);
-  if (stored) first.fetch(0, n);
-  second.fetch(0, n);
-  Patch<V, side> patch;
-  const bool needed = top + patch.top < rows && left + patch.left < m &&
-                      (at.residual || top + patch.top < left + patch.left + patch.width);
-  double column = 0;
-  for (int k = 0, turn = 0; k < n; k += Operand::depth, turn ^= 1) {
-    V* panels = shared_memory<V>() + turn * 2 * Operand::size;
-    if (stored) {
-      first.put(panels, [&](V x) { return to_unit(conjugated ? conjugate(x) : x); });
-    } else {
-      first.compute(panels, k, n, [&](int i, int j) { return to_unit(pairs.matrix(b).template at<V>(i, j)); });
-    }
-    second.put(panels + Operand::size, [](V x) { return x; });
-    __syncthreads();
-    if (stored) first.fetch(k + Operand::depth, n);
-    second.fetch(k + Operand::depth, n);
-    if (needed) patch.template add_product<Operand::depth, Operand::pitch>(panels, panels + Operand::size);
-    if (!at.residual || left > 0) continue;
-    const V* row = panels + threadIdx.x / threads_per_row * Operand::pitch + threadIdx.x % threads_per_row;
+  __device__ int n() const { return pairs_.order(); }
+  __device__ int m() const { return pairs_.pairs(); }
+
+  /// The tile of X Z. element(k, e) is this thread's part of the panel of X from column k, which has been fetched if X
+  /// is `stored`. With `norms`, the first tile of a row returns a share of the squared norm of a row of X.
+  template <bool stored, bool norms, class Element>
+  __device__ __forceinline__ double multiply(bool needed, Operand& x, Element element) {
+    Operand z(matrix_of(pairs_.z, b_).transposed(), left_, m());
+    const auto fetch = [&](int k) {
+      if constexpr (stored) x.fetch(n() - k);
+      z.fetch(n() - k);
+    };
+    fetch(0);
+    double squares = 0;
+#pragma unroll 1
+    for (int k = 0; k < n(); k += Operand::depth) {
+      V* panels = shared_memory<V>() + (k & Operand::depth) * (2 * Operand::size / Operand::depth);
+      x.put(panels, [&](int e) { return element(k, e); });
+      z.put(panels + Operand::size, [&](int e) { return z.held(e); });
+      fetch(k + Operand::depth);
+      __syncthreads();
+      if (needed) patch_.add_product(panels, panels + Operand::size);
+      if (!norms || left_ > 0) continue;
+      const V* row = panels + threadIdx.x / threads_per_row * Operand::pitch + threadIdx.x % threads_per_row;
 #pragma unroll
-    for (int j = 0; j < Operand::depth; j += threads_per_row) column += squared_modulus(row[j]);
+      for (int j = 0; j < Operand::depth; j += threads_per_row) squares += squared_modulus(row[j]);
+    }
+    return squares;
   }
 
-  double sum = 0;
-  const Real<T>* w = pairs.w.vector(b);
-  if (at.residual) {
-    patch.for_each([&](const Accumulator<V>& tile, int half, int which, int i, int j) {
-      const int row = min(top + i, n - 1);
-      const int col = min(left + j, m - 1);
-      const V error = tile.get(half, which) - static_cast<V>(z(row, col)) * to_unit(static_cast<double>(w[col]));
-      sum += top + i < n && left + j < m ? squared_modulus(error) : 0;
-    });
-    return {Block::sum(sum), 0, Block::max(group_sum<threads_per_row>(column))};
-  }
-  patch.for_each([&](const Accumulator<V>& tile, int half, int which, int i, int j) {
-    const bool diagonal = top + i == left + j;
-    const double squared = squared_modulus(tile.get(half, which) - V(diagonal ? 1 : 0));
-    sum += top + i <= left + j && left + j < m ? (diagonal ? 1 : 2) * squared : 0;
-  });
-  return {0, Block::sum(sum), 0};
-}
+  const Eigenpairs<T>& pairs_;
+  Index b_;
+  int top_;
+  int left_;
+  Patch<V, side> patch_;
+};
 
 template <Scalar T, int side>
-__global__ void __launch_bounds__(side* threads_per_row, (side <= 32 ? 768 : 512) / (side * threads_per_row))
+__global__ void __launch_bounds__(side* threads_per_row,
+                                  (side * sizeof(Wide<T>) <= 256 ? 768 : 512) / (side * threads_per_row))
     tiles_kernel(EigenErrorsProblem<T> problem, Tiling tiling, EigenErrors* of_tile) {
   const Index b = blockIdx.x / tiling.tiles();
   const EigenSurvey survey = problem.surveys[b];
   if (!survey.wanted) return;
   const Position position(tiling, static_cast<int>(blockIdx.x % tiling.tiles()));
-  const EigenErrors errors = measure_tile<T, side>(problem, b, survey, position);
+  TileMeter<T, side> meter(problem, b, position);
+  const EigenErrors errors = position.residual ? meter.residual(survey) : meter.departure();
   if (threadIdx.x == 0) of_tile[blockIdx.x] = errors;
 }
 

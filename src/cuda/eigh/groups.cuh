@@ -45,6 +45,7 @@ struct Block {
     if (lane_in_warp() == 0) of_warp[warp_in_block()] = x;
     __syncthreads();
     x = of_warp[0];
+#pragma unroll 1
     for (int warp = 1; warp < warps_in_block(); ++warp) x = combine(x, of_warp[warp]);
     return x;
   }

@@ -15,7 +15,7 @@ __device__ BandRow<double> torn_row(const Blocks& blocks, Index b, int i, int pl
   if (i >= t.order) return {4 * t.size[b], 0};
   const double above = place == 0 ? std::fabs(blocks.coupling(b, i)) : 0;
   const double below = blocks.coupling(b, i + 1);
-  return {t.diagonal[b * t.padded() + i] - above - (place + 1 == order ? std::fabs(below) : 0), below};
+  return {t.rows[b * t.padded + i].diagonal - above - (place + 1 == order ? std::fabs(below) : 0), below};
 }
 
 __global__ void __launch_bounds__(threads, 6) leaves_kernel(Blocks blocks, int order, Index count, double* vectors) {

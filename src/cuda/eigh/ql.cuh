@@ -75,6 +75,7 @@ __device__ __forceinline__ bool diagonalize(Group group, BandRow<R>* band, int n
     const unsigned first_block = coupled & ~(coupled + (coupled & -coupled));
     coupled = (coupled & ~first_block) | ql_sweep<capacity>(group, band, first_block, negligible, rotate);
   }
+  group.sync();
   return coupled == 0;
 }
 

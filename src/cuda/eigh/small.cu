@@ -1,4 +1,4 @@
-// Matrices up to order 32, each in the registers of a few lanes: one pass over memory, and no workspace.
+// Small matrices, each in the registers of a few lanes: one pass over memory, and no workspace.
 #include "core/instantiate.hpp"
 #include "cuda/eigh/ql.cuh"
 #include "cuda/eigh/stages.hpp"
@@ -276,10 +276,10 @@ void solve_small(Engine& engine, const EighProblem<T>& problem) {
     if (n <= 12) return launch_small<12, 4>(engine, problem);
   }
   if (n <= 16) return launch_small<16, 2 * words>(engine, problem);
-  if constexpr (words < 4) {
+  if constexpr (largest_small_order<T> >= 24) {
     if (n <= 24) return launch_small<24, 8>(engine, problem);
   }
-  launch_small<32, 8 * words>(engine, problem);
+  if constexpr (largest_small_order<T> >= 32) launch_small<32, 8 * words>(engine, problem);
 }
 
 #define SHOAL_SOLVE_SMALL(T) void solve_small(Engine&, const EighProblem<T>&)

@@ -7,7 +7,10 @@
 
 namespace shoal::cuda::eigen {
 
-inline constexpr int largest_small_order = 32;
+/// As measured: beyond these orders the stages are quicker than the single kernel.
+template <Scalar T>
+inline constexpr int largest_small_order = std::is_same_v<Real<T>, float> ? 32 : (is_complex<T> ? 16 : 24);
+
 inline constexpr int largest_staged_order = 1024;
 
 /// Householder reduction and QL in one kernel, in the precision of T.
@@ -18,40 +21,62 @@ void solve_small(Engine& engine, const EighProblem<T>& problem);
 template <Scalar Work, Scalar T>
 void solve_copies(Engine& engine, const EighProblem<T>& problem, void (*solve)(Engine&, const EighProblem<Work>&));
 
+inline constexpr int tile_side = 8;
+
+struct alignas(16) TridiagonalRow {
+  double diagonal;
+  double above;  ///< joins this row to the one before
+};
+
 /// Real tridiagonal matrices, each that of a matrix divided by 2^exponent; zero for a matrix that is flagged.
 struct Tridiagonals {
   int order;
+  int padded;  ///< to whole tiles: the rows from one matrix to the next
   Index count;
-  double* diagonal;
-  double* off;   ///< element i joins rows i and i + 1
+  TridiagonalRow* rows;
   double* size;  ///< the largest element, or 1 for a zero matrix
   int* exponent;
   std::int32_t* info;
-
-  static constexpr int tile = 8;
-
-  /// The elements from one matrix's arrays to the next's.
-  [[nodiscard]] constexpr int padded() const { return (order + tile - 1) / tile * tile; }
 };
 
 /// A = Q T Q^H with Q = H_0 H_1 ... and H_k = I - tau_k v_k v_k^H. The v_k are the columns of a padded matrix, stored
-/// in 8 x 8 tiles, all in column order. Tiles above the diagonal are never touched.
+/// in tiles, all in column order. Within a tile the rows come as 0, 4, 1, 5, 2, 6, 3, 7, which suits the tensor cores.
+/// Tiles above the diagonal are never touched.
 template <Scalar T>
 struct Reflectors {
   Value<T>* vectors;  ///< null when they are not wanted
   Value<T>* tau;
   int padded;
 
-  [[nodiscard]] constexpr Value<T>* tile(Index b, int tile_row, int tile_column) const {
-    constexpr int side = Tridiagonals::tile;
-    return vectors + b * padded * padded + (tile_column * padded + tile_row * side) * side;
+  [[nodiscard]] constexpr Value<T>* matrix(Index b) const {
+    return vectors == nullptr ? nullptr : vectors + b * padded * padded;
+  }
+
+  /// Where a matrix has element i of v_k.
+  [[nodiscard]] constexpr unsigned place(unsigned i, unsigned k) const {
+    constexpr unsigned side = tile_side;
+    return (k / side * padded + i / side * side + k % side) * side + i % 4 * 2 + i / 4 % 2;
   }
 };
 
-/// Screens and scales the matrices, writes their info, and reduces them.
+/// Screens and scales the matrices, writes their info, and reduces them to tridiagonal form.
 template <Scalar T>
-void tridiagonalize(Engine& engine, const EighProblem<T>& problem, const Tridiagonals& result,
-                    Reflectors<T> reflectors);
+struct Reduction {
+  EighProblem<T> problem;
+  Tridiagonals result;
+  Reflectors<T> reflectors;
+};
+
+/// Says whether the matrices fit.
+template <Scalar T>
+bool reduce_in_registers(Engine& engine, const Reduction<T>& job);
+
+/// The largest order whose vectors fit in this GPU's shared memory, up to largest_staged_order.
+template <Scalar T>
+int largest_strip_order(const Engine& engine);
+
+template <Scalar T>
+void reduce_in_strips(Engine& engine, const Reduction<T>& job);
 
 /// Ascending eigenvalues, and the eigenvectors if they were wanted. Both may be larger than the order: what belongs to
 /// the matrix comes first.
