@@ -31,15 +31,6 @@ std::vector<Matrix> with_ops(std::vector<Matrix> matrices, Op op) {
   return matrices;
 }
 
-template <Scalar T>
-T scalar(Number z) {
-  if constexpr (is_complex<T>) {
-    return static_cast<T>(z);
-  } else {
-    return static_cast<T>(z.real());
-  }
-}
-
 /// Where beta is 0, C starts poisoned. An unchecked trial asks for no info.
 template <Scalar T>
 Multiplied multiply(Context& context, const Product& p, const Trial& trial = {}) {
@@ -49,7 +40,7 @@ Multiplied multiply(Context& context, const Product& p, const Trial& trial = {})
   const Batch<T> c = p.beta == 0.0 ? Batch<T>(context, p.c[0].rows, p.c[0].cols, count, trial.result)
                                    : Batch<T>(context, p.c, trial.result, count);
   const Reports<T> reports(context, count);
-  gemm(context, a.view(), b.view(), c.view(), {p.op_a, p.op_b, scalar<T>(p.alpha), scalar<T>(p.beta), trial.precision},
+  gemm(context, a.view(), b.view(), c.view(), {p.op_a, p.op_b, stored<T>(p.alpha), stored<T>(p.beta), trial.precision},
        trial.checked ? reports.view().info : nullptr);
   a.expect_intact();
   b.expect_intact();

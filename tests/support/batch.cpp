@@ -29,15 +29,6 @@ bool is_poison(T x) {
 }
 
 template <class T>
-T stored(Number z) {
-  if constexpr (is_complex<T>) {
-    return static_cast<T>(z);
-  } else {
-    return static_cast<T>(z.real());
-  }
-}
-
-template <class T>
 T* if_asked(const Batch<T>& array) {
   return array.view().count == 0 ? nullptr : array.data();
 }

@@ -31,6 +31,16 @@ struct Kind {
 template <Scalar T>
 inline constexpr Kind kind_of{is_complex<T>, std::is_same_v<Real<T>, float>};
 
+/// z as a T, which may be real or an integer.
+template <class T>
+T stored(Number z) {
+  if constexpr (is_complex<T>) {
+    return static_cast<T>(z);
+  } else {
+    return static_cast<T>(z.real());
+  }
+}
+
 struct Matrix {
   Index rows = 0;
   Index cols = 0;
