@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <mutex>
 #include <string>
 
 namespace shoal::cuda {
@@ -53,6 +54,16 @@ Engine::Engine(int ordinal, Stream stream)
   has_clusters_ = attribute(cudaDevAttrClusterLaunch, ordinal) != 0;
   has_fast_double_ = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal) <= 2;
   pool_.reset(create_pool(ordinal));
+}
+
+/// Threads that release their handles and pools at the same time can deadlock inside the driver (seen with 580).
+Engine::~Engine() {
+  static std::mutex releasing;
+  const std::scoped_lock lock(releasing);
+  mailbox_.reset();
+  solver_.reset();
+  blas_.reset();
+  pool_.reset();
 }
 
 int Engine::device_count() {

@@ -15,6 +15,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, std::integral_const
 class Engine final : public shoal::Engine {
  public:
   Engine(int ordinal, Stream stream);
+  ~Engine() override;
 
   static int device_count();
 

@@ -67,13 +67,15 @@ class ThreadRank final : public Communicator {
 
 void on_ranks(int ranks, Device device, const std::function<void(Context&, Communicator&)>& work) {
   Meeting meeting(ranks);
+  std::vector<Context> contexts;
+  contexts.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) contexts.push_back(device == Device::gpu ? Context::gpu() : Context::cpu(1));
   std::vector<std::jthread> threads;
   threads.reserve(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     threads.emplace_back([&, rank] {
-      Context context = device == Device::gpu ? Context::gpu() : Context::cpu(1);
       ThreadRank communicator(meeting, rank);
-      work(context, communicator);
+      work(contexts[rank], communicator);
     });
   }
 }
