@@ -29,7 +29,7 @@ bool StoppingRule::met(double tail, Index k) const {
 
 std::optional<Index> StoppingRule::rank(const std::vector<double>& tails) const {
   // A margin lets the probes pass the result without the full error, which is worth a few pivots in a hundred.
-  constexpr double margin = 0.64;
+  constexpr double margin = 0.5;
   constexpr Index pivots_per_spare = 50;
   const Index least = first_where(tails, [&](double tail, Index k) { return met(tail, k); });
   const Index safe = first_where(tails, [&](double tail, Index k) { return predicted(tail, k) <= margin * allowed; });
