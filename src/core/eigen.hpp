@@ -48,27 +48,29 @@ SHOAL_PORTABLE R unscaled_eigenvalue(double value, int exponent, std::int32_t co
   return has_result(code, 0) ? static_cast<R>(PowerOfTwo<double>(exponent)(value)) : not_a_number<R>();
 }
 
-/// Writes the results and the info of matrix b from the ascending eigenvalues of its scaled copy, and from its packed
-/// vectors unless they are null. `code` is the outcome so far.
+/// Writes the results and the info of matrix b from the eigenvalues of its scaled copy, and from its packed vectors
+/// unless they are null. `code` is the outcome so far. Unless the values ascend, `order` lists them so that they do.
 template <class Group, Scalar T, class R, class Work>
 SHOAL_PORTABLE void deliver(const Group& group, const EighProblem<T>& problem, Index b, std::int32_t code, int exponent,
-                            const R* values, const Work* vectors) {
+                            const R* values, const Work* vectors, const int* order = nullptr) {
+  const auto source = [order](int k) -> Index { return order == nullptr ? k : order[k]; };
   const int n = problem.order();
   for (int i = group.rank; i < n; i += group.size) {
-    problem.w.vector(b)[i] = unscaled_eigenvalue<Real<T>>(values[i], exponent, code);
+    problem.w.vector(b)[i] = unscaled_eigenvalue<Real<T>>(values[source(i)], exponent, code);
   }
   if (vectors != nullptr) {
     const MatrixRef<T> z = matrix_of(problem.z, b);
     const int height = group.size < 32 ? group.size : 32;
     for (int j = group.rank / height; j < n; j += group.size / height) {
       for (int i = group.rank % height; i < n; i += height) {
-        const auto element = static_cast<Value<T>>(load(vectors + i + Index{j} * n));
+        const auto element = static_cast<Value<T>>(load(vectors + i + source(j) * n));
         z.set(i, j, has_result(code, 0) ? element : not_a_number<Value<T>>());
       }
     }
   }
   if (group.rank != 0) return;
-  const auto largest = unscaled_eigenvalue<Real<T>>(max_or_nan(-values[0], values[n - 1]), exponent, code);
+  const R extreme = max_or_nan(-values[source(0)], values[source(n - 1)]);
+  const auto largest = unscaled_eigenvalue<Real<T>>(extreme, exponent, code);
   problem.info[b] = code == info::good && !is_finite(largest) ? info::failed_check : code;
 }
 

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "core/instantiate.hpp"
+#include "cuda/eigh/arithmetic.cuh"
 #include "cuda/eigh/groups.cuh"
 #include "cuda/eigh/stages.hpp"
 
@@ -43,15 +44,27 @@ __global__ void copy_kernel(EighProblem<T> problem, int span, const int* exponen
   }
 }
 
+/// Lists each matrix's eigenvalues in ascending order, with NaN last. cuSOLVER can leave a tight cluster unsorted.
+template <class R>
+__global__ void order_kernel(VectorBatch<R> values, int* orders) {
+  const Index item = Span::thread_in_grid();
+  if (item >= values.count * values.size) return;
+  const Index b = item / values.size;
+  const auto own = static_cast<int>(item % values.size);
+  const auto key = [&](int k) { return std::fmin(values.vector(b)[k], std::numeric_limits<R>::infinity()); };
+  orders[b * values.size + place_in_order(own, static_cast<int>(values.size), key)] = own;
+}
+
 /// `outcomes` is the info so far, apart from the problem's own, which is written here.
 template <Scalar T, Scalar Work>
 __global__ void deliver_kernel(EighProblem<T> problem, int span, const int* exponents, const std::int32_t* outcomes,
-                               EighProblem<Work> solved) {
+                               EighProblem<Work> solved, const int* orders) {
   const Span group{span};
   const Index b = group.item;
   if (b >= problem.count()) return;
   const std::int32_t code = outcomes[b] == info::good && solved.info[b] != 0 ? info::no_convergence : outcomes[b];
-  deliver(group, problem, b, code, exponents[b], solved.w.vector(b), problem.vectors() ? solved.z.matrix(b) : nullptr);
+  deliver(group, problem, b, code, exponents[b], solved.w.vector(b), problem.vectors() ? solved.z.matrix(b) : nullptr,
+          orders + b * problem.order());
 }
 
 template <Scalar T>
@@ -85,7 +98,10 @@ void solve_slice(Engine& engine, const EighProblem<T>& problem, void (*solve)(En
   const EighProblem<Work> inner{copies.view, Triangle::lower, packed_vectors(values.get(), n, count),
                                 problem.vectors() ? copies.view : MatrixBatch<Work>{}, outcomes.get() + count};
   solve(engine, inner);
-  launch(engine, deliver_kernel<T, Work>, spans(count, span), problem, span, exponents.get(), screened.info, inner);
+  const Buffer<int> orders = engine.allocate<int>(n * count);
+  launch(engine, order_kernel<Real<Work>>, spans(n * count, 1), inner.w, orders.get());
+  launch(engine, deliver_kernel<T, Work>, spans(count, span), problem, span, exponents.get(), screened.info, inner,
+         orders.get());
 }
 
 }  // namespace
