@@ -1,6 +1,5 @@
 #include "shoal/inverse.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "api/calls.hpp"
@@ -86,13 +85,12 @@ SHOAL_TEST(Inverse, FloatIsInvertedInDouble) {
 SHOAL_TYPED_TEST(Inverse, NormsBeyondTheRangeOfTheType) {
   for (const Index n : {16, 64, 256}) {
     SCOPED_TRACE(n);
-    const Matrix hadamard(
-        n, n, [](Index i, Index j) { return std::popcount(static_cast<Seed>(i & j)) % 2 == 0 ? 1.0 : -1.0; });
     const int top = kind_of<T>.max_exponent();
     const int growth = std::ilogb(n);
     const Matrix triangle =
         rounded(0.5 * Matrix(n, n, [](Index i, Index j) { return i <= j ? 1.0 : 0.0; }), kind_of<T>);
-    try_members<T>(context, {{"huge", scaled(triangle, top - 2)}, {"tiny", scaled(hadamard, -top + 2 - growth)}}, {});
+    try_members<T>(context, {{"huge", scaled(triangle, top - 2)}, {"tiny", scaled(hadamard(n), -top + 2 - growth)}},
+                   {});
   }
 }
 

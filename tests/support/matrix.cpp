@@ -3,6 +3,7 @@
 #include <cblas.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace shoal::test {
@@ -11,6 +12,11 @@ Matrix::Matrix(Index rows, Index cols, const std::function<Number(Index, Index)>
   for (Index j = 0; j < cols; ++j) {
     for (Index i = 0; i < rows; ++i) (*this)(i, j) = element(i, j);
   }
+}
+
+Matrix hadamard(Index n) {
+  return {n, n,
+          [](Index i, Index j) { return std::popcount(static_cast<std::uint64_t>(i & j)) % 2 == 0 ? 1.0 : -1.0; }};
 }
 
 Matrix identity(Index n) {

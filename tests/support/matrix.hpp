@@ -56,6 +56,9 @@ struct Matrix {
 };
 
 Matrix identity(Index n);
+
+/// Sylvester's, for a power of two.
+Matrix hadamard(Index n);
 Matrix from_rows(const std::vector<std::vector<Number>>& rows);
 
 /// The nearest matrix that this type holds.

@@ -87,78 +87,12 @@ __device__ __forceinline__ void barrier_sync(int id, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
 }
 
-/// The same, and says whether any of those threads voted.
-__device__ __forceinline__ bool barrier_any(int id, int threads, bool vote) {
-  int any = 0;
-  asm volatile("{ .reg .pred p; setp.ne.s32 p, %3, 0; bar.red.or.pred p, %1, %2, p; selp.s32 %0, 1, 0, p; }"
-               : "=r"(any)
-               : "r"(id), "r"(threads), "r"(static_cast<int>(vote))
-               : "memory");
-  return any != 0;
-}
-
-/// Counts towards that barrier without waiting at it.
-__device__ __forceinline__ void barrier_arrive(int id, int threads) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
 /// A barrier for the whole thread-block cluster. Only for launches with clusters.
 __device__ __forceinline__ void cluster_sync() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
 #endif
 }
-
-/// Counts bytes that the blocks of a cluster send to this block's shared memory. Unlike cluster_sync it needs no fence
-/// on global memory, which takes about a microsecond. Only for launches with clusters.
-class Mailbox {
- public:
-  /// By one thread, before a cluster_sync.
-  __device__ __forceinline__ void open() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(address(this))
-                 : "memory");
-#endif
-  }
-
-  /// By one thread, once for each delivery.
-  __device__ __forceinline__ void expect([[maybe_unused]] int bytes) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address(this)), "r"(bytes) : "memory");
-#endif
-  }
-
-  /// Writes to the same place as `to` in block `rank`, and counts that in its mailbox.
-  __device__ __forceinline__ void send([[maybe_unused]] int rank, [[maybe_unused]] int4* to,
-                                       [[maybe_unused]] int4 value) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile(
-        "{ .reg .u32 to, box; mapa.shared::cluster.u32 to, %0, %2; mapa.shared::cluster.u32 box, %1, %2;"
-        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [to], {%3, %4, %5, %6}, [box]; }" ::"r"(
-            address(to)),
-        "r"(address(this)), "r"(rank), "r"(value.x), "r"(value.y), "r"(value.z), "r"(value.w)
-        : "memory");
-#endif
-  }
-
-  /// Waits for the first, third, ... delivery with parity 0, and for the others with 1.
-  __device__ __forceinline__ void await([[maybe_unused]] int parity) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile(
-        "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
-            address(this)),
-        "r"(parity)
-        : "memory");
-#endif
-  }
-
- private:
-  __device__ static unsigned address(const void* shared) {
-    return static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  }
-
-  [[maybe_unused]] unsigned long long state_;
-};
 
 /// The same place in the dynamic shared memory of block `rank` of the cluster.
 template <class T>

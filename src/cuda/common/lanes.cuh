@@ -51,6 +51,12 @@ __device__ __forceinline__ V group_sum(V value) {
   return group_reduce<width>(value, [](V a, V b) { return a + b; });
 }
 
+template <int width>
+__device__ __forceinline__ bool group_all(bool vote) {
+  const unsigned against = __ballot_sync(whole_warp, !vote) >> (lane_in_warp() & -width);
+  return (against & (whole_warp >> (warp_size - width))) == 0;
+}
+
 /// Stays zero while every value that it is shown is finite: one multiply-add for each, and no branch.
 template <class R>
 class FiniteWatch {

@@ -95,7 +95,7 @@ void solve_from_factors(Engine& engine, const GetrsProblem<T>& problem, const st
   };
   engine.activate();
   check(cudaMemsetAsync(problem.info, 0, count * sizeof(std::int32_t), engine.stream()), "cudaMemsetAsync");
-  if (problem.x.cols > 0 && n <= largest_direct_substitution(problem.x.cols)) {
+  if (problem.x.cols > 0 && n <= largest_direct_substitution(problem.x.cols, count)) {
     substitute(engine, part(0, count));
   } else if (problem.x.cols > 0) {
     engine.for_each_slice(count, n * (problem.x.cols + 1) * static_cast<Index>(sizeof(T)),

@@ -34,15 +34,17 @@ void sweep_by_halves(Engine& engine, const Substitution<T>& task) {
 
 }  // namespace
 
-Index largest_direct_substitution(Index right_hand_sides) {
-  return right_hand_sides <= few_right_hand_sides ? largest_by_rows : largest_by_strips;
+Index largest_direct_substitution(Index right_hand_sides, Index count) {
+  constexpr Index few_matrices = 8;  // each has one multiprocessor, while GEMM has them all
+  if (right_hand_sides > few_right_hand_sides) return largest_by_strips;
+  return count < few_matrices ? largest_by_rows / 3 : largest_by_rows;
 }
 
 template <Scalar T>
 void substitute(Engine& engine, const Substitution<T>& task) {
   const Index n = task.m.rows;
   if (n <= largest_in_tiles) return substitute_in_tiles(engine, task);
-  if (n <= largest_direct_substitution(task.x.cols)) {
+  if (n <= largest_direct_substitution(task.x.cols, task.x.count)) {
     return task.x.cols <= few_right_hand_sides ? substitute_by_rows(engine, task) : substitute_by_strips(engine, task);
   }
   for (const bool lower : {true, false}) {

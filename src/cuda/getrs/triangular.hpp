@@ -60,7 +60,7 @@ template <Scalar T>
 void substitute_by_strips(Engine& engine, const Substitution<T>& task);
 
 /// The order up to which one kernel does the whole substitution.
-Index largest_direct_substitution(Index right_hand_sides);
+Index largest_direct_substitution(Index right_hand_sides, Index count);
 
 /// Any order, by halving. Above largest_direct_substitution, x must be b, with no interchanges or conjugation.
 template <Scalar T>

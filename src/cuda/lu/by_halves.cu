@@ -1,6 +1,5 @@
 // Large orders: eliminate the left half of the columns, bring the right half up to date by GEMM, and eliminate that.
 // Nearly all the work is then in a few large products, and each level of the recursion passes over memory once.
-#include "core/instantiate.hpp"
 #include "cuda/lu/giant.hpp"
 #include "cuda/lu/transfer.cuh"
 #include "cuda/operations.hpp"
@@ -53,6 +52,20 @@ void invert(Engine& engine, const Tableau<T>& tableau, Columns whole, T* scratch
 
 constexpr int conclusion_threads = 256;
 
+template <class R>
+__device__ bool is_lifted(const Measure& input) {
+  return Lift<R>::is_needed(static_cast<R>(input.norm()));
+}
+
+template <class T>
+__global__ void lift_kernel(const MatrixBatch<T> a, const Measure* input) {
+  if (!is_lifted<Real<T>>(input[blockIdx.x])) return;
+  const MatrixRef<T> lines{a.matrix(blockIdx.x), 1, a.ld};
+  for (Index j = 0; j < a.rows; ++j) {
+    for (Index i = threadIdx.x; i < a.rows; i += blockDim.x) lines.set(i, j, lines(i, j) * Lift<Real<T>>::factor);
+  }
+}
+
 template <Method method, class T, class Arithmetic>
 __global__ void __launch_bounds__(conclusion_threads)
     conclusion_kernel(const Elimination<T> task, const Arithmetic* signed_pivots, const Measure* input,
@@ -62,6 +75,7 @@ __global__ void __launch_bounds__(conclusion_threads)
   const auto n = static_cast<int>(task.a.rows);
   const auto thread = static_cast<int>(threadIdx.x);
   Tally<V> tally;
+  tally.lifted = method == Method::gauss_jordan && is_lifted<Real<V>>(input[b]);
   for (int k = thread; k < n; k += conclusion_threads) tally.add_pivot(load(signed_pivots + b * n + k), k);
   tally.note_input(input[b].not_finite == 0);
   tally.note_result(result[b].not_finite == 0);
@@ -101,17 +115,17 @@ void eliminate_slice(Engine& engine, const Elimination<T>& task) {
   if constexpr (!inverts) {
     giant ? factor_giants(engine, tableau) : factor(engine, tableau, {0, n});
     if (!in_result) transfer<Arithmetic>(engine, tableau.a, task.result, of_result);
-  } else if (giant) {
-    const auto inverses = engine.allocate<Arithmetic>(count * n * n);
-    const auto x = packed(inverses.get(), n, n, count);
-    tableau.pivots = packed_vectors(tableau.pivot_rows, n, count);
-    factor_giants(engine, tableau);
-    invert_giants(engine, tableau, x);
-    transfer<Arithmetic>(engine, x, task.result, of_result);
   } else {
-    const auto scratch = engine.allocate<Arithmetic>(count * ceil_div(n * n, 4));
-    invert(engine, tableau, {0, n}, scratch.get());
-    transfer<Arithmetic>(engine, tableau.a, task.result, of_result, {tableau.pivot_rows, tableau.positions});
+    const auto lift = [&](MatrixBatch<Arithmetic> batch) {
+      launch(engine, lift_kernel<Arithmetic>, {count, conclusion_threads}, batch, measures.get());
+    };
+    const auto scratch = engine.allocate<Arithmetic>(count * (giant ? n * n : ceil_div(n * n, 4)));
+    const auto x = giant ? packed(scratch.get(), n, n, count) : tableau.a;
+    lift(tableau.a);
+    giant ? invert_giants(engine, tableau, x) : invert(engine, tableau, {0, n}, scratch.get());
+    lift(x);
+    transfer<Arithmetic>(engine, x, task.result, of_result,
+                         giant ? Unscrambling{} : Unscrambling{tableau.pivot_rows, tableau.positions});
   }
   launch(engine, conclusion_kernel<method, T, Arithmetic>, {count, conclusion_threads}, task, signed_pivots.get(),
          measures.get(), of_result);
@@ -128,12 +142,7 @@ void eliminate_by_halves(Engine& engine, const Elimination<T>& task) {
       [&](Index first, Index size) { eliminate_slice<method, Arithmetic>(engine, task.slice(first, size)); });
 }
 
-#define DECLARE_LU(T) void eliminate_by_halves<Method::lu, T>(Engine&, const Elimination<T>&)
-#define DECLARE_INVERSE(T) void eliminate_by_halves<Method::gauss_jordan, T>(Engine&, const Elimination<T>&)
-SHOAL_INSTANTIATE(DECLARE_LU);
-SHOAL_INSTANTIATE(DECLARE_INVERSE);
-template void eliminate_by_halves<Method::gauss_jordan, double>(Engine&, const Elimination<float>&);
-template void eliminate_by_halves<Method::gauss_jordan, std::complex<double>>(Engine&,
-                                                                              const Elimination<std::complex<float>>&);
+SHOAL_INSTANTIATE_FACTOR(eliminate_by_halves);
+SHOAL_INSTANTIATE_INVERT(eliminate_by_halves);
 
 }  // namespace shoal::cuda

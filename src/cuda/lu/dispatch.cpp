@@ -9,6 +9,7 @@ namespace shoal::cuda {
 namespace {
 
 constexpr Index most_fused_right_hand_sides = 4;
+constexpr Index bytes_that_stay_in_l2 = Index{24} << 20;
 
 /// Above this, too few blocks share a multiprocessor to hide the substitution, and a second pass over memory costs
 /// less.
@@ -17,7 +18,7 @@ constexpr Index largest_fused = sizeof(T) == 16  ? 48
                                 : sizeof(T) == 8 ? 80
                                                  : 112;
 
-/// Above this, the part of the matrices that shared memory has no room for outgrows L2.
+/// Above this, the part of the matrices that shared memory has no room for outgrows L2 in a large batch.
 template <Scalar T>
 constexpr Index largest_resident = sizeof(T) == 16  ? 144
                                    : sizeof(T) == 8 ? 208
@@ -26,8 +27,11 @@ constexpr Index largest_resident = sizeof(T) == 16  ? 144
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate(Engine& engine, const Elimination<T>& task) {
   const Index n = task.a.rows;
+  if (n <= largest_in_thread && !task.solves()) return eliminate_in_thread<method, Arithmetic>(engine, task);
   if (n <= largest_in_registers) return eliminate_in_registers<method, Arithmetic>(engine, task);
-  if (n <= largest_resident<Arithmetic>) return eliminate_in_block<method, Arithmetic>(engine, task);
+  const bool fits_in_l2 =
+      n <= largest_in_block && task.result.count <= bytes_that_stay_in_l2 / (n * n * Index{sizeof(Arithmetic)});
+  if (n <= largest_resident<Arithmetic> || fits_in_l2) return eliminate_in_block<method, Arithmetic>(engine, task);
   eliminate_by_halves<method, Arithmetic>(engine, task);
 }
 

@@ -1,4 +1,4 @@
-// Elimination with partial pivoting in three size ranges, for the inverse, the factors or a solution.
+// Elimination with partial pivoting in four size ranges, for the inverse, the factors or a solution.
 #pragma once
 
 #include <cstdint>
@@ -32,10 +32,17 @@ struct Elimination {
   }
 };
 
+inline constexpr Index largest_in_thread = 3;
 inline constexpr Index largest_in_registers = 32;
 inline constexpr Index largest_in_block = 256;
 
-/// Part of a warp for each matrix, a row in each lane's registers. `Arithmetic` is T or Wide<T>.
+// In each of these, `Arithmetic` is T, or Wide<T> for an inverse.
+
+/// A thread for each matrix. It does not solve.
+template <Method method, Scalar Arithmetic, Scalar T>
+void eliminate_in_thread(Engine& engine, const Elimination<T>& task);
+
+/// Part of a warp for each matrix, with whole rows in each lane's registers.
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_registers(Engine& engine, const Elimination<T>& task);
 
@@ -48,3 +55,17 @@ template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_by_halves(Engine& engine, const Elimination<T>& task);
 
 }  // namespace shoal::cuda
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a function's name
+/// Explicit instantiations of one of the above, for every type.
+#define SHOAL_INSTANTIATE_METHOD(eliminate, method)                                                       \
+  template void eliminate<method, float>(Engine&, const Elimination<float>&);                             \
+  template void eliminate<method, double>(Engine&, const Elimination<double>&);                           \
+  template void eliminate<method, std::complex<float>>(Engine&, const Elimination<std::complex<float>>&); \
+  template void eliminate<method, std::complex<double>>(Engine&, const Elimination<std::complex<double>>&)
+#define SHOAL_INSTANTIATE_FACTOR(eliminate) SHOAL_INSTANTIATE_METHOD(eliminate, Method::lu)
+#define SHOAL_INSTANTIATE_INVERT(eliminate)                                                  \
+  SHOAL_INSTANTIATE_METHOD(eliminate, Method::gauss_jordan);                                 \
+  template void eliminate<Method::gauss_jordan, double>(Engine&, const Elimination<float>&); \
+  template void eliminate<Method::gauss_jordan, std::complex<double>>(Engine&, const Elimination<std::complex<float>>&)
+// NOLINTEND(bugprone-macro-parentheses)

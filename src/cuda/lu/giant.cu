@@ -62,16 +62,18 @@ void factor_giants(Engine& engine, const Tableau<T>& tableau) {
 }
 
 template <Scalar T>
-void invert_giants(Engine& engine, const Tableau<T>& factors, MatrixBatch<T> x) {
+void invert_giants(Engine& engine, Tableau<T> tableau, MatrixBatch<T> x) {
+  tableau.pivots = packed_vectors(tableau.pivot_rows, x.rows, x.count);
+  factor_giants(engine, tableau);
   check(cudaMemsetAsync(x.data, 0, x.count * x.stride * sizeof(T), engine.stream()), "cudaMemsetAsync");
-  tabulate(engine, factors.pivots, x.count, Interchange::before, factors.positions, nullptr);
-  launch(engine, permutation_matrix_kernel<T>, {ceil_div(x.count * x.rows, block_size), block_size}, factors.positions,
+  tabulate(engine, tableau.pivots, x.count, Interchange::before, tableau.positions, nullptr);
+  launch(engine, permutation_matrix_kernel<T>, {ceil_div(x.count * x.rows, block_size), block_size}, tableau.positions,
          x);
-  substitute<T>(engine, {factors.a, x, x, Sweeps{}});
+  substitute<T>(engine, {tableau.a, x, x, Sweeps{}});
 }
 
 #define DECLARE_FACTOR(T) void factor_giants(Engine&, const Tableau<T>&)
-#define DECLARE_INVERT(T) void invert_giants(Engine&, const Tableau<T>&, MatrixBatch<T>)
+#define DECLARE_INVERT(T) void invert_giants(Engine&, Tableau<T>, MatrixBatch<T>)
 SHOAL_INSTANTIATE(DECLARE_FACTOR);
 SHOAL_INSTANTIATE(DECLARE_INVERT);
 

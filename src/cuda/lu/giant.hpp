@@ -9,8 +9,8 @@ namespace shoal::cuda {
 template <Scalar T>
 void factor_giants(Engine& engine, const Tableau<T>& tableau);
 
-/// Solves A X = I from such factors.
+/// Factors them and solves A X = I, for packed `x`. The tableau needs no pivots.
 template <Scalar T>
-void invert_giants(Engine& engine, const Tableau<T>& factors, MatrixBatch<T> x);
+void invert_giants(Engine& engine, Tableau<T> tableau, MatrixBatch<T> x);
 
 }  // namespace shoal::cuda

@@ -2,7 +2,6 @@
 // row to a thread; then each warp updates strips of the other columns on the tensor cores. Rows stay where they are
 // until the result is written. Columns that shared memory has no room for live in a workspace, which mostly stays in
 // L2.
-#include "core/instantiate.hpp"
 #include "cuda/common/strip.cuh"
 #include "cuda/getrs/row_sweeps.cuh"
 #include "cuda/lu/panel.cuh"
@@ -60,7 +59,8 @@ class BlockElimination {
     __syncthreads();
     if constexpr (method == Method::gauss_jordan) {
       tally_.norm_a = largest_column_norm();
-      __syncthreads();
+      tally_.lifted = __syncthreads_and(Lift<Real<V>>::is_needed(tally_.norm_a)) != 0;
+      if (tally_.lifted) lift();
     }
     Row rows[1];
     rows[0].position = thread_ < n_ ? thread_ : no_position;
@@ -77,7 +77,10 @@ class BlockElimination {
       pivot_rows_[thread_] = positions_[thread_] = static_cast<RowNumber>(thread_);
     }
     __syncthreads();
-    if constexpr (method == Method::gauss_jordan) tally_.norm_x = largest_column_norm();
+    if constexpr (method == Method::gauss_jordan) {
+      if (tally_.lifted) lift();
+      tally_.norm_x = largest_column_norm();
+    }
     method == Method::lu&& task_.solves() ? solve() : write();
     tally_.template share_in_block<method>(task_.report);
     tally_.template conclude<method>(task_, b_, thread_, static_cast<int>(blockDim.x));
@@ -158,11 +161,17 @@ class BlockElimination {
       Real<V> sum = 0;
       for (int tile = 0; tile < n_; tile += strip_width) {
 #pragma unroll
-        for (int s = 0; s < Tile::rows_per_lane; ++s) sum += quick_modulus(values[tile + Tile::row(s)]);
+        for (int s = 0; s < Tile::rows_per_lane; ++s) sum = add_to_norm(sum, values[tile + Tile::row(s)]);
       }
       largest = max(largest, group_sum<4>(sum));
     }
     return largest;
+  }
+
+  __device__ __forceinline__ void lift() const {
+#pragma unroll 1
+    for (int j = 0; j < n_ && thread_ < n_; ++j) column(j)[thread_] = column(j)[thread_] * Lift<Real<V>>::factor;
+    __syncthreads();
   }
 
   /// Leaves in `multipliers_` what each row adds of each pivot row.
@@ -299,12 +308,7 @@ void eliminate_in_block(Engine& engine, const Elimination<T>& task) {
   launch(engine, block_kernel<method, T, V>, {blocks, threads, layout.shared_bytes()}, task, layout);
 }
 
-#define DECLARE_LU(T) void eliminate_in_block<Method::lu, T>(Engine&, const Elimination<T>&)
-#define DECLARE_INVERSE(T) void eliminate_in_block<Method::gauss_jordan, T>(Engine&, const Elimination<T>&)
-SHOAL_INSTANTIATE(DECLARE_LU);
-SHOAL_INSTANTIATE(DECLARE_INVERSE);
-template void eliminate_in_block<Method::gauss_jordan, double>(Engine&, const Elimination<float>&);
-template void eliminate_in_block<Method::gauss_jordan, std::complex<double>>(Engine&,
-                                                                             const Elimination<std::complex<float>>&);
+SHOAL_INSTANTIATE_FACTOR(eliminate_in_block);
+SHOAL_INSTANTIATE_INVERT(eliminate_in_block);
 
 }  // namespace shoal::cuda

@@ -30,7 +30,9 @@ class RegisterElimination {
   __device__ __forceinline__ void run() {
     read();
     GroupSearch<V, width, lanes> search{shared_memory<Shared>()->pivot_rows + group_};
+    tally_.lift(rows_);
     eliminate_panel<method>(rows_, 0, n_, search);
+    tally_.lift(rows_);
     for_each_row([&](Row& row, int) { tally_.add_pivot(row.signed_pivot(), row.position); });
     if constexpr (method == Method::gauss_jordan) {
       arrange_inverse();
@@ -62,7 +64,10 @@ class RegisterElimination {
     if (method == Method::lu && task_.solves() && Tile::lane() < n_)
       prefetch_to_l2(task_.b.matrix(b_) + Tile::lane() * task_.b.row_step());
     Tile::await();
-    if constexpr (method == Method::gauss_jordan) tally_.norm_a = largest_column_norm();
+    if constexpr (method == Method::gauss_jordan) {
+      tally_.norm_a = largest_column_norm();
+      tally_.lifted = group_all<lanes>(Lift<Real<V>>::is_needed(tally_.norm_a));
+    }
     FiniteWatch<Real<V>> watch;
 #pragma unroll
     for (int r = 0; r < rounds; ++r) {
@@ -83,7 +88,7 @@ class RegisterElimination {
     for (int r = 0; r < rounds; ++r) {
       Real<V> sum = 0;
 #pragma unroll
-      for (int i = 0; i < width; ++i) sum += quick_modulus(tile_(i, Tile::readable_line(r)));
+      for (int i = 0; i < width; ++i) sum = add_to_norm(sum, tile_(i, Tile::readable_line(r)));
       largest = sum > largest ? sum : largest;
     }
     return largest;

@@ -23,6 +23,12 @@ struct PanelRow {
   /// This row's factor of the determinant.
   [[nodiscard]] __device__ V signed_pivot() const { return swapped_with == position ? pivot : -pivot; }
 
+  template <class Factor>
+  __device__ __forceinline__ void scale(Factor factor) {
+#pragma unroll
+    for (V& value : entry) value = value * factor;
+  }
+
   /// Gauss-Jordan leaves its results in the last entries. This brings them to the first.
   __device__ __forceinline__ void align(int columns) {
 #pragma unroll 1
@@ -115,10 +121,7 @@ __device__ __forceinline__ void invert_panel(PanelRow<V, width> (&rows)[count], 
   }
 #pragma unroll
   for (PanelRow<V, width>& row : rows) {
-    if (!row.is_pivot(first, columns)) continue;
-    const V inverse = Divisor<V>(row.pivot).multiplier(V(1));
-#pragma unroll
-    for (V& entry : row.entry) entry = entry * inverse;
+    if (row.is_pivot(first, columns)) row.scale(Divisor<V>(row.pivot).multiplier(V(1)));
   }
 }
 

@@ -92,6 +92,23 @@ __device__ __forceinline__ void mark_best(const Candidate<R> (&candidates)[count
   for (int r = 0; r < count; ++r) best[r] = winner.exists() ? candidates[r].position == winner.position : best[r];
 }
 
+/// Among one thread's own rows.
+template <class V, int width>
+struct ThreadSearch {
+  PivotRow<V, width> row{};
+
+  template <int count, class Write>
+  __device__ __forceinline__ const PivotRow<V, width>& find(const Candidate<Real<V>> (&candidates)[count],
+                                                            int /*column*/, Write write) {
+    const int position = best_of(candidates).position;
+#pragma unroll
+    for (int r = 0; r < count; ++r) {
+      if (r == 0 || candidates[r].position == position) write(r, row);
+    }
+    return row;
+  }
+};
+
 /// Among the lanes of a group.
 template <class V, int width, int group_size>
 struct GroupSearch {
@@ -113,7 +130,7 @@ struct GroupSearch {
 };
 
 /// Among the first warps of a block. Latency is all that counts here, so a key carries its holder's number in its last
-/// bits: the largest key then names one writer at once, and the barrier after the write also reports any tie.
+/// bits: the largest key then names one writer at once, and a tie is found out only after the write.
 template <class V, int width>
 class BlockSearch {
  public:
@@ -122,17 +139,19 @@ class BlockSearch {
   struct Shared {
     PivotRow<V, width> row;
     alignas(16) int keys[most_warps];
+    int last_tied_search;
     Candidate<Real<V>> of_warp[most_warps];
   };
 
   /// A barrier must come between this and the first search.
   __device__ BlockSearch(Shared* shared, int warps) : shared_(held_in_register(shared)), threads_(warps * warp_size) {
     if (threadIdx.x < most_warps) shared_->keys[threadIdx.x] = INT_MIN;
+    if (threadIdx.x == 0) shared_->last_tied_search = 0;
   }
 
   template <int count, class Write>
   __device__ __forceinline__ const PivotRow<V, width>& find(const Candidate<Real<V>> (&candidates)[count],
-                                                            int /*column*/, Write write) const {
+                                                            int /*column*/, Write write) {
     constexpr int number_bits = most_warps * warp_size * count - 1;
     static_assert((count & (count - 1)) == 0);
     int keys[count];
@@ -156,15 +175,16 @@ class BlockSearch {
       best[r] = keys[r] == top;
       rival = max(rival, best[r] ? INT_MIN : keys[r]);
     }
-    bool tied = rival >= max(top & ~number_bits, 0);
-    while (true) {
+    ++searches_;
+    if (rival >= max(top & ~number_bits, 0)) atomicMax(&shared_->last_tied_search, searches_);
+    for (bool sure = false;; sure = true) {
 #pragma unroll
       for (int r = 0; r < count; ++r) {
         if (best[r]) write(r, shared_->row);
       }
-      if (!barrier_any(barrier, threads_, tied)) return shared_->row;
+      barrier_sync(barrier, threads_);
+      if (shared_->last_tied_search != searches_ || sure) return shared_->row;
       const int position = break_tie(best_of(candidates), shared_, threads_);
-      tied = false;
 #pragma unroll
       for (int r = 0; r < count; ++r) best[r] = candidates[r].position == position;
     }
@@ -183,6 +203,7 @@ class BlockSearch {
 
   Shared* shared_;
   int threads_;
+  int searches_ = 0;
 };
 
 /// Among the blocks of a cluster: each sends its best row to all, and all choose alike.
@@ -196,19 +217,13 @@ class ClusterSearch {
   struct Shared {
     typename BlockSearch<V, width>::Shared block;
     PivotRow<V, width> offers[2][most_blocks];
-    Mailbox mailboxes[2];
   };
 
   /// Every thread of the cluster constructs it. It is a barrier too.
   __device__ ClusterSearch(Shared* shared, int blocks, int rank)
       : in_block_(&shared->block, warps_in_block()), shared_(held_in_register(shared)), blocks_(blocks), rank_(rank) {
-    if (blocks > 1 && threadIdx.x < 2) shared->mailboxes[threadIdx.x].open();
+    __syncwarp();
     blocks > 1 ? cluster_sync() : __syncthreads();
-  }
-
-  /// No block may end while what it sent is under way.
-  __device__ ~ClusterSearch() {
-    if (blocks_ > 1) cluster_sync();
   }
 
   template <int count, class Write>
@@ -221,18 +236,17 @@ class ClusterSearch {
 
  private:
   __device__ __forceinline__ const PivotRow<V, width>* exchange(const PivotRow<V, width>& own) {
-    PivotRow<V, width>* offers = shared_->offers[step_ % 2];
-    Mailbox& mailbox = shared_->mailboxes[step_ % 2];
+    PivotRow<V, width>* offers = shared_->offers[step_++ % 2];
     const int lane = lane_in_warp();
-    if (threadIdx.x == 0) mailbox.expect(blocks_ * static_cast<int>(sizeof(own)));
     if (lane < static_cast<int>(sizeof(own) / sizeof(int4))) {
       const int4 piece = reinterpret_cast<const int4*>(&own)[lane];
 #pragma unroll 1
       for (int block = warp_in_block(); block < blocks_; block += warps_in_block()) {
-        mailbox.send(block, reinterpret_cast<int4*>(offers + rank_) + lane, piece);
+        *in_cluster_block(reinterpret_cast<int4*>(offers + rank_) + lane, block) = piece;
       }
     }
-    mailbox.await(static_cast<int>(step_++ / 2 % 2));
+    __syncwarp();
+    cluster_sync();
     return offers;
   }
 

@@ -14,15 +14,37 @@
 
 namespace shoal::cuda {
 
+/// Norms are kept at this fraction of their value, so that a column of the largest finite numbers still has one.
+inline constexpr double norm_weight = 0x1p-10;
+
+template <class R, class V>
+__device__ __forceinline__ R add_to_norm(R sum, V entry) {
+  return std::fma(R(quick_modulus(entry)), R(norm_weight), sum);
+}
+
+/// The reciprocals of pivots near underflow can overflow even where the inverse does not. So a matrix of tiny norm is
+/// multiplied by `factor` before it is inverted, and its inverse afterwards.
+template <class R>
+struct Lift {
+  static constexpr int exponent = 60;
+  static constexpr R factor = static_cast<R>(1LL << exponent);
+
+  __device__ static bool is_needed(R weighted_norm) {
+    return weighted_norm < std::numeric_limits<R>::min() * (1 << 20);
+  }
+};
+
 /// V is the type of the arithmetic.
 template <class V>
 class Tally {
  public:
   Real<V> norm_a = 0;
   Real<V> norm_x = 0;
+  bool lifted = false;
 
   __device__ void add_pivot(V signed_pivot, int k) {
     determinant_.multiply(Wide<V>(signed_pivot));
+    if (lifted) determinant_.exponent -= Lift<Real<V>>::exponent;
     if (signed_pivot == V(0)) raise(first_pivot_zero - k);
     note_result(is_finite(signed_pivot));
   }
@@ -31,6 +53,14 @@ class Tally {
   __device__ void note_troubles(std::int32_t troubles) {
     note_input((troubles & trouble::input) == 0);
     note_result((troubles & trouble::result) == 0);
+  }
+
+  /// Multiplies rows in registers by the lift, if the matrix has one.
+  template <class Row, int count>
+  __device__ __forceinline__ void lift(Row (&rows)[count]) const {
+    if (!lifted) return;
+#pragma unroll
+    for (Row& row : rows) row.scale(Lift<Real<V>>::factor);
   }
 
   /// Gives every lane of a group the tally of all, as far as the report needs it.
@@ -84,7 +114,7 @@ class Tally {
     const bool singular = input_finite() && worst_ > overflowed;
     Findings findings{input_finite(), singular ? first_pivot_zero - worst_ + 1 : 0, false, worst_ == 0};
     if constexpr (method == Method::gauss_jordan) {
-      double rcond = singular ? 0 : reciprocal_condition(norm_a, norm_x);
+      double rcond = singular ? 0 : reciprocal_condition(norm_a, norm_x) * (norm_weight * norm_weight);
       if (!input_finite()) rcond = not_a_number<double>();
       findings.ill_conditioned = rcond < task.least_rcond;
       findings.result_finite = findings.result_finite && is_finite(rcond);

@@ -8,7 +8,7 @@ namespace shoal::cuda {
 
 /// Of one matrix. It starts as zeros.
 struct Measure {
-  unsigned long long norm_bits;  ///< of the 1-norm, a double: such bits order as the values do
+  unsigned long long norm_bits;  ///< of the weighted 1-norm, a double: such bits order as the values do
   int not_finite;
 
   [[nodiscard]] __device__ double norm() const { return __longlong_as_double(static_cast<long long>(norm_bits)); }
@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(transfer_warps* warp_size)
       const int j = to.order == Order::row ? lane : major(pass);
       if (top + i < n && first + j < n)
         matrix_of(to, b).set(top + i, target_column(first + j), watch.see(Value<To>(tile[i][j])));
-      sum += quick_modulus(tile[major(pass)][lane]);
+      sum = add_to_norm(sum, tile[major(pass)][lane]);
     }
     __syncthreads();
   }
