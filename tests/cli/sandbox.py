@@ -48,7 +48,8 @@ def sandbox(*programs: str) -> Iterator[Sandbox]:
     if missing or subprocess.run([*NAMESPACES, "true"], capture_output=True).returncode != 0:
         give_up = pytest.fail if os.environ.get("SHOAL_REQUIRE_CLUSTER") == "1" else pytest.skip
         give_up(f"this test needs {', '.join(missing) or 'root, to make namespaces'}")
-    hold = [*NAMESPACES, "bash", "-c", "ip link set lo up && echo ready && read"]
+    # Open MPI names its shared memory after the Slurm job, whose number is the same in every sandbox.
+    hold = [*NAMESPACES, "bash", "-c", "mount -t tmpfs tmpfs /dev/shm && ip link set lo up && echo ready && read"]
     with subprocess.Popen(hold, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
         assert holder.stdout.readline() == "ready\n"
         yield Sandbox(holder.pid)
