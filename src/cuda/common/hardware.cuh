@@ -82,9 +82,15 @@ __device__ __forceinline__ float rough_reciprocal_root(float x) {
   return result;
 }
 
-/// Barrier `id` (1 to 15) for `threads` threads, in whole warps.
-__device__ __forceinline__ void barrier_sync(int id, int threads) {
-  asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+/// A barrier for the whole block. Unlike at __syncthreads, warps may reach it at different places in the code.
+__device__ __forceinline__ void barrier_sync() { asm volatile("bar.sync 1, %0;" ::"r"(blockDim.x) : "memory"); }
+
+/// The first statement of a kernel that is launched early. It waits for the work before it in the stream, and then lets
+/// the next such kernel take its seats.
+__device__ __forceinline__ void await_turn() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
 }
 
 /// A barrier for the whole thread-block cluster. Only for launches with clusters.

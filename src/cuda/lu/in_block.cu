@@ -66,7 +66,7 @@ class BlockElimination {
     rows[0].position = thread_ < n_ ? thread_ : no_position;
     for (int first = 0; first < n_; first += strip_width) {
       if (first + strip_width >= n_) prefetch_next();
-      if (warp_in_block() < panel_warps()) eliminate(rows, first, search);
+      warp_in_block() < panel_warps() ? eliminate(rows, first, search) : stand_by(first, search);
       __syncthreads();
       update(first);
       __syncthreads();
@@ -194,6 +194,11 @@ class BlockElimination {
       own[k * pitch] = value;
       multipliers[k * layout_.multiplier_pitch()] = method == Method::gauss_jordan ? value : below ? -value : V(0);
     }
+  }
+
+  __device__ __forceinline__ void stand_by(int first, Search& search) const {
+#pragma unroll 1
+    for (int left = searches_in_panel<method>(min(strip_width, n_ - first)); left > 0; --left) search.stand_by();
   }
 
   /// Takes the panel's pivot rows out of a strip. LU leaves them there as rows of U; Gauss-Jordan leaves zeros.

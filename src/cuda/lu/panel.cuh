@@ -26,7 +26,7 @@ struct PanelRow {
   template <class Factor>
   __device__ __forceinline__ void scale(Factor factor) {
 #pragma unroll
-    for (V& value : entry) value = value * factor;
+    for (int j = 0; j < width; ++j) entry[j] = entry[j] * factor;
   }
 
   /// Gauss-Jordan leaves its results in the last entries. This brings them to the first.
@@ -123,6 +123,11 @@ __device__ __forceinline__ void invert_panel(PanelRow<V, width> (&rows)[count], 
   for (PanelRow<V, width>& row : rows) {
     if (row.is_pivot(first, columns)) row.scale(Divisor<V>(row.pivot).multiplier(V(1)));
   }
+}
+
+template <Method method>
+__device__ __forceinline__ int searches_in_panel(int columns) {
+  return method == Method::lu ? columns + columns % 2 : columns;
 }
 
 /// Eliminates the first `columns` entries, which are columns first, first + 1, ... of the matrix.

@@ -130,7 +130,8 @@ struct GroupSearch {
 };
 
 /// Among the first warps of a block. Latency is all that counts here, so a key carries its holder's number in its last
-/// bits: the largest key then names one writer at once, and a tie is found out only after the write.
+/// bits: the largest key then names one writer at once, and a tie is found out only after the write. The other warps
+/// stand by, since racecheck loses track of a barrier that only part of a block takes.
 template <class V, int width>
 class BlockSearch {
  public:
@@ -144,7 +145,7 @@ class BlockSearch {
   };
 
   /// A barrier must come between this and the first search.
-  __device__ BlockSearch(Shared* shared, int warps) : shared_(held_in_register(shared)), threads_(warps * warp_size) {
+  __device__ BlockSearch(Shared* shared, int warps) : shared_(held_in_register(shared)), warps_(warps) {
     if (threadIdx.x < most_warps) shared_->keys[threadIdx.x] = INT_MIN;
     if (threadIdx.x == 0) shared_->last_tied_search = 0;
   }
@@ -164,7 +165,7 @@ class BlockSearch {
     }
     top = group_max<warp_size>(top);
     if (lane_in_warp() == 0) shared_->keys[warp_in_block()] = top;
-    barrier_sync(barrier, threads_);
+    barrier_sync();
 #pragma unroll
     for (int warp = 0; warp < most_warps; ++warp) top = max(top, shared_->keys[warp]);
 
@@ -182,27 +183,34 @@ class BlockSearch {
       for (int r = 0; r < count; ++r) {
         if (best[r]) write(r, shared_->row);
       }
-      barrier_sync(barrier, threads_);
+      barrier_sync();
       if (shared_->last_tied_search != searches_ || sure) return shared_->row;
-      const int position = break_tie(best_of(candidates), shared_, threads_);
+      const int position = break_tie(best_of(candidates), shared_, warps_);
 #pragma unroll
       for (int r = 0; r < count; ++r) best[r] = candidates[r].position == position;
     }
   }
 
- private:
-  static constexpr int barrier = 1;
+  /// Takes the barriers of one search.
+  __device__ __forceinline__ void stand_by() {
+    barrier_sync();
+    barrier_sync();
+    if (shared_->last_tied_search != ++searches_) return;
+    barrier_sync();
+    barrier_sync();
+  }
 
-  __device__ __noinline__ static int break_tie(Candidate<Real<V>> best, Shared* shared, int threads) {
+ private:
+  __device__ __noinline__ static int break_tie(Candidate<Real<V>> best, Shared* shared, int warps) {
     best = best_of_group<warp_size>(best);
     if (lane_in_warp() == 0) shared->of_warp[warp_in_block()] = best;
-    barrier_sync(barrier, threads);
-    for (int warp = 0; warp < threads / warp_size; ++warp) best = better(best, shared->of_warp[warp]);
+    barrier_sync();
+    for (int warp = 0; warp < warps; ++warp) best = better(best, shared->of_warp[warp]);
     return best.position;
   }
 
   Shared* shared_;
-  int threads_;
+  int warps_;
   int searches_ = 0;
 };
 

@@ -60,7 +60,7 @@ class Tally {
   __device__ __forceinline__ void lift(Row (&rows)[count]) const {
     if (!lifted) return;
 #pragma unroll
-    for (Row& row : rows) row.scale(Lift<Real<V>>::factor);
+    for (int r = 0; r < count; ++r) rows[r].scale(Lift<Real<V>>::factor);
   }
 
   /// Gives every lane of a group the tally of all, as far as the report needs it.
