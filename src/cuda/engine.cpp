@@ -5,11 +5,14 @@
 #include <mutex>
 #include <string>
 
+#include "cuda/architecture.hpp"
+
 namespace shoal::cuda {
 namespace {
 
 constexpr Index default_workspace_limit = Index{2} << 30;
 constexpr int least_major_version = 8;  // FP64 tensor cores and warp reductions
+constexpr int first_with_clusters = 90;
 
 int attribute(cudaDeviceAttr which, int ordinal) {
   int value = 0;
@@ -28,6 +31,14 @@ void require_usable(int ordinal) {
   if (attribute(cudaDevAttrComputeCapabilityMajor, ordinal) < least_major_version) {
     throw Error(Status::no_gpu, name + " is older than compute capability 8.0");
   }
+}
+
+int require_kernels(int ordinal) {
+  if (const std::optional<int> architecture = compiled_architecture()) return *architecture;
+  const int needed = 10 * attribute(cudaDevAttrComputeCapabilityMajor, ordinal) +
+                     attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
+  throw Error(Status::no_gpu, "this build has no kernels for GPU " + std::to_string(ordinal) +
+                                  ": build with -DCMAKE_CUDA_ARCHITECTURES=" + std::to_string(needed));
 }
 
 /// A pool that keeps what is freed, so that a warm call never reaches the driver's allocator.
@@ -49,9 +60,10 @@ Engine::Engine(int ordinal, Stream stream)
     : shoal::Engine(Device::gpu, default_workspace_limit), ordinal_(ordinal), stream_(stream) {
   require_usable(ordinal);
   activate();
+  const int architecture = require_kernels(ordinal);
   multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, ordinal);
   shared_memory_per_block_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
-  has_clusters_ = attribute(cudaDevAttrClusterLaunch, ordinal) != 0;
+  has_clusters_ = architecture >= first_with_clusters && attribute(cudaDevAttrClusterLaunch, ordinal) != 0;
   has_fast_double_ = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal) <= 2;
   pool_.reset(create_pool(ordinal));
 }
