@@ -7,6 +7,10 @@
 #include "portable/residual.hpp"
 #include "portable/traverse.hpp"
 
+#ifdef __CUDACC__
+#include "cuda/eigh/errors_in_warp.cuh"
+#endif
+
 namespace shoal {
 namespace {
 
@@ -85,6 +89,35 @@ SHOAL_PORTABLE void judge(Team team, const Eigenpairs<T>& pairs, const EigenChec
   if (team.rank == 0 && check.orthogonality != nullptr) check.orthogonality[b] = orthogonality;
 }
 
+#ifdef __CUDACC__
+constexpr int warps_per_block = 4;
+
+template <int most_pairs, Scalar T>
+__global__ void __launch_bounds__(warps_per_block* cuda::warp_size,
+                                  most_pairs * sizeof(Wide<T>) <= 128 ? (is_complex<T> ? 8 : 6) : 4)
+    check_in_warp_kernel(Eigenpairs<T> pairs, EigenCheck check) {
+  const Index b = Index{blockIdx.x} * warps_per_block + cuda::warp_in_block();
+  if (b >= pairs.count) return;
+  const Team warp{cuda::lane_in_warp(), cuda::warp_size};
+  const EigenSurvey surveyed = survey<4>(warp, pairs, check, b);
+  judge(warp, pairs, check, b, surveyed,
+        surveyed.wanted ? cuda::eigen::measure_in_warp<most_pairs>(pairs, b, surveyed) : EigenErrors{});
+}
+
+/// Says whether the matrices are small enough.
+template <Scalar T>
+bool check_in_warps(cuda::Engine& engine, const Eigenpairs<T>& pairs, const EigenCheck& check) {
+  const int n = pairs.order();
+  if (n > (is_complex<T> ? 24 : 32)) return false;
+  cuda::launch(engine,
+               n <= 8    ? check_in_warp_kernel<8, T>
+               : n <= 16 ? check_in_warp_kernel<16, T>
+                         : check_in_warp_kernel<32, T>,
+               {ceil_div(pairs.count, warps_per_block), warps_per_block * cuda::warp_size}, pairs, check);
+  return true;
+}
+#endif
+
 }  // namespace
 
 template <Scalar T>
@@ -97,6 +130,9 @@ void check_eigenpairs(Engine& engine, const Eigenpairs<T>& pairs, const EigenChe
             surveyed.wanted ? measure_by_loops(team, pairs, b, surveyed.exponent) : EigenErrors{});
     });
   }
+#ifdef __CUDACC__
+  if (engine.device() == Device::gpu && check_in_warps(static_cast<cuda::Engine&>(engine), pairs, check)) return;
+#endif
   const Buffer<EigenSurvey> survey_memory = engine.allocate<EigenSurvey>(pairs.count);
   const Buffer<EigenErrors> error_memory = engine.allocate<EigenErrors>(pairs.count);
   EigenSurvey* surveys = survey_memory.get();

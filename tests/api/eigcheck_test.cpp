@@ -66,7 +66,7 @@ SHOAL_SWEEP(Eigcheck, MediumSizes, medium, try_figures)
 SHOAL_SWEEP(Eigcheck, BlockedSizes, blocked, try_figures)
 
 SHOAL_TYPED_TEST(EigcheckQuick, EveryKernel) {
-  for (const Index n : {5, 13, 30, 50, 140}) {
+  for (const Index n : {5, 7, 13, 30, 41, 50, 90, 125, 140}) {
     const Layout layout = layouts()[n % 2];
     try_figures<T>(context, {.n = n, .seed = 1, .input = layout, .result = layout});
   }

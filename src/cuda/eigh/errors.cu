@@ -1,5 +1,8 @@
 // |AZ - ZW|_F and |Z^H Z - I|_F on the FP64 tensor cores. A block works out one square tile of either matrix and keeps
 // only its sum of squares. Z^H Z is Hermitian, so its lower triangle is left out.
+#include <algorithm>
+#include <array>
+
 #include "core/instantiate.hpp"
 #include "cuda/eigh/arithmetic.cuh"
 #include "cuda/eigh/groups.cuh"
@@ -17,6 +20,9 @@ constexpr int panel_pitch = 20;  ///< free of bank conflicts
 struct Tiling {
   int down;
   int across;
+
+  constexpr Tiling(int order, int pairs, int side)
+      : down(static_cast<int>(ceil_div(order, side))), across(static_cast<int>(ceil_div(pairs, side))) {}
 
   [[nodiscard]] constexpr int residual_tiles() const { return down * across; }
   [[nodiscard]] constexpr int tiles() const { return residual_tiles() + across * (across + 1) / 2; }
@@ -96,7 +102,7 @@ template <class V, int side>
 class Patch {
  public:
   static constexpr int warps = side * threads_per_row / warp_size;
-  static constexpr int warps_across = side * sizeof(V) == 1024 ? 4 : 2;
+  static constexpr int warps_across = side * sizeof(V) >= 768 && warps % 4 == 0 ? 4 : 2;
   static constexpr int height = side / (warps / warps_across);
   static constexpr int width = side / warps_across;
 
@@ -246,9 +252,12 @@ class TileMeter {
   Patch<V, side> patch_;
 };
 
+/// On one multiprocessor, as far as registers go.
 template <Scalar T, int side>
-__global__ void __launch_bounds__(side* threads_per_row,
-                                  (side * sizeof(Wide<T>) <= 256 ? 768 : 512) / (side * threads_per_row))
+constexpr int resident_threads = side * sizeof(Wide<T>) <= 384 ? 768 : 576;
+
+template <Scalar T, int side>
+__global__ void __launch_bounds__(side* threads_per_row, resident_threads<T, side> / (side * threads_per_row))
     tiles_kernel(EigenErrorsProblem<T> problem, Tiling tiling, EigenErrors* of_tile) {
   const Index b = blockIdx.x / tiling.tiles();
   const EigenSurvey survey = problem.surveys[b];
@@ -276,8 +285,7 @@ __global__ void sum_tiles_kernel(const EigenSurvey* surveys, const EigenErrors* 
 template <int side, Scalar T>
 void measure(Engine& engine, const EigenErrorsProblem<T>& problem) {
   constexpr int threads = 128;
-  const Tiling tiling{static_cast<int>(ceil_div(problem.order(), side)),
-                      static_cast<int>(ceil_div(problem.pairs(), side))};
+  const Tiling tiling(problem.order(), problem.pairs(), side);
   const Index blocks = problem.count * tiling.tiles();
   const Buffer<EigenErrors> of_tile = engine.allocate<EigenErrors>(blocks);
   launch(engine, tiles_kernel<T, side>, {blocks, side * threads_per_row, 4 * Panel<T, side>::size * sizeof(Wide<T>)},
@@ -286,18 +294,35 @@ void measure(Engine& engine, const EigenErrorsProblem<T>& problem) {
          tiling.tiles(), problem.count, problem.errors);
 }
 
+template <Scalar T>
+struct TileKernel {
+  int side;
+  double cost;  ///< of an element of a tile, relative to the other kernels, as measured on an H100
+  void (*measure)(Engine&, const EigenErrorsProblem<T>&);
+};
+
+/// Large tiles are the most efficient, but may overhang the matrix by more.
+template <Scalar T>
+constexpr auto tile_kernels() {
+  if constexpr (is_complex<T>) {
+    return std::array{TileKernel<T>{32, 1.3, measure<32, T>}, TileKernel<T>{48, 1.1, measure<48, T>},
+                      TileKernel<T>{64, 1, measure<64, T>}};
+  } else {
+    return std::array{TileKernel<T>{32, 1.5, measure<32, T>}, TileKernel<T>{64, 1.15, measure<64, T>},
+                      TileKernel<T>{128, 1, measure<128, T>}};
+  }
+}
+
 }  // namespace
 }  // namespace eigen
 
 template <Scalar T>
 void run(Engine& engine, const EigenErrorsProblem<T>& problem) {
-  const int n = problem.order();
-  if (n <= 16) return eigen::measure<16>(engine, problem);
-  if (n <= 32) return eigen::measure<32>(engine, problem);
-  if constexpr (!is_complex<T>) {
-    if (n > 64) return eigen::measure<128>(engine, problem);
-  }
-  eigen::measure<64>(engine, problem);
+  const auto cost = [&](const eigen::TileKernel<T>& kernel) {
+    return kernel.cost * kernel.side * kernel.side *
+           eigen::Tiling(problem.order(), problem.pairs(), kernel.side).tiles();
+  };
+  std::ranges::min(eigen::tile_kernels<T>(), {}, cost).measure(engine, problem);
 }
 
 SHOAL_INSTANTIATE_RUN(EigenErrorsProblem);
