@@ -1,6 +1,6 @@
 #include "lra/decompose.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

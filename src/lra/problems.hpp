@@ -23,8 +23,8 @@ struct UpdateProblem {
     std::array<const V*, tile> left;
     std::array<const V*, tile> right;
     for (int i = 0; i < tile; ++i) {
-      left[i] = &a(0, row + i < out.rows ? row + i : 0);
-      right[i] = &b(0, col + i < out.cols ? col + i : 0);
+      left[i] = a.column(row + i < out.rows ? row + i : 0);
+      right[i] = b.column(col + i < out.cols ? col + i : 0);
     }
     const int depth = static_cast<int>(a.rows);
     Tile sums{};

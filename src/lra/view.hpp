@@ -24,9 +24,10 @@ struct View {
   const Index* row_list = nullptr;
   const Index* col_list = nullptr;
 
+  [[nodiscard]] constexpr V* column(Index j) const { return data + (col_list != nullptr ? col_list[j] : j) * col_step; }
+
   [[nodiscard]] constexpr V& operator()(Index i, Index j) const {
-    return data[(row_list != nullptr ? row_list[i] : i) * row_step +
-                (col_list != nullptr ? col_list[j] : j) * col_step];
+    return column(j)[(row_list != nullptr ? row_list[i] : i) * row_step];
   }
 
   [[nodiscard]] constexpr View transposed() const { return {data, cols, rows, col_step, row_step, col_list, row_list}; }

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstddef>
 
 #include "cuda/engine.hpp"
@@ -16,8 +17,14 @@ struct Shape {
   Index blocks;
   int threads;
   std::size_t shared_bytes = 0;
-  int cluster = 1;  ///< blocks in a thread-block cluster
+  int cluster = 1;     ///< blocks in a thread-block cluster
+  bool early = false;  ///< for a short kernel in a chain, which must begin with await_turn()
 };
+
+constexpr Shape early(Shape shape) {
+  shape.early = true;
+  return shape;
+}
 
 /// Readies the kernel for this shape, and calls use(configuration).
 template <class Kernel, class Use>
@@ -35,15 +42,22 @@ void with_configuration(Engine& engine, Kernel* kernel, Shape shape, Use use) {
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most), "cudaFuncSetAttribute");
     }
   }
-  cudaLaunchAttribute cluster{};
-  cluster.id = cudaLaunchAttributeClusterDimension;
-  cluster.val.clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
+  std::array<cudaLaunchAttribute, 2> options{};
+  unsigned count = 0;
+  if (shape.cluster > 1) {
+    options[count].id = cudaLaunchAttributeClusterDimension;
+    options[count++].val.clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
+  }
+  if (shape.early && engine.has_clusters()) {  // both came with compute capability 9.0
+    options[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    options[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
   const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(shape.blocks)),
                                   dim3(static_cast<unsigned>(shape.threads)),
                                   shape.shared_bytes,
                                   engine.stream(),
-                                  &cluster,
-                                  shape.cluster > 1 ? 1U : 0U};
+                                  options.data(),
+                                  count};
   use(config);
 }
 

@@ -66,7 +66,7 @@ void run(Engine& engine, const lowrank::SketchProblem<V>& problem) {
         const Index first = step / groups * height;
         route(problem, step / groups, step % groups, routes);
         for (Index j = first_col; j < std::min(first_col + width, a.cols); ++j) {
-          V* column = &problem.y(0, j);
+          V* column = problem.y.column(j);
           for (Index i = 0; i < std::min(height, a.rows - first); ++i) {
             const V x = a(first + i, j);
             for (const Destination& to : routes[i]) column[to.row] += x * to.factor;

@@ -99,6 +99,7 @@ struct Workspace {
 
 template <class V>
 __global__ void __launch_bounds__(lanes<V>* most_candidates, 1) factor_kernel(lowrank::FactorProblem<V> problem) {
+  await_turn();
   using R = Real<V>;
   Workspace<V>& shared = *shared_memory<Workspace<V>>();
   const lowrank::PivotRule& rule = problem.rule;
@@ -139,7 +140,7 @@ __global__ void __launch_bounds__(lanes<V>* most_candidates, 1) factor_kernel(lo
 
 template <class V>
 void run(Engine& engine, const lowrank::FactorProblem<V>& problem) {
-  launch(engine, factor_kernel<V>, {1, lanes<V> * most_candidates, sizeof(Workspace<V>)}, problem);
+  launch(engine, factor_kernel<V>, early({1, lanes<V> * most_candidates, sizeof(Workspace<V>)}), problem);
 }
 
 SHOAL_INSTANTIATE_FACTORS(SHOAL_RUN_FACTOR);

@@ -122,7 +122,7 @@ __device__ void solve_column(const SubstitutionProblem<V>& problem, const Triang
   constexpr int slots = ceil_div(most_pivots<V>, warp_size);
   const int n = static_cast<int>(problem.x.rows);
   const auto row = [](int slot) { return slot * warp_size + lane_in_warp(); };
-  V* column = &problem.x(0, j);
+  V* column = problem.x.column(j);
   V x[slots];
   Real<V> squares{};
   for (int slot = 0; slot < slots; ++slot) x[slot] = row(slot) < n ? column[row(slot)] : V{};
@@ -151,6 +151,7 @@ constexpr int columns_per_warp = is_extended<V> ? 1 : strip_width;
 
 template <class V>
 __global__ void __launch_bounds__(warps<V>* warp_size) substitution_kernel(SubstitutionProblem<V> problem) {
+  await_turn();
   __shared__ Triangle<V> triangle;
   triangle.load(problem.upper);
   const Index step = Index{gridDim.x} * warps<V> * columns_per_warp<V>;
@@ -171,8 +172,8 @@ template <class V>
 void run(Engine& engine, const SubstitutionProblem<V>& problem) {
   const Index items = ceil_div(problem.x.cols, columns_per_warp<V>);
   const Index spread = std::max<Index>(ceil_div(items, warps<V>), std::min<Index>(items, engine.multiprocessors()));
-  launch(engine, substitution_kernel<V>, {std::min<Index>(spread, 4 * engine.multiprocessors()), warps<V> * warp_size},
-         problem);
+  launch(engine, substitution_kernel<V>,
+         early({std::min<Index>(spread, 4 * engine.multiprocessors()), warps<V> * warp_size}), problem);
 }
 
 SHOAL_INSTANTIATE_FACTORS(SHOAL_RUN_SUBSTITUTION);

@@ -62,6 +62,7 @@ constexpr int tensor_warps = is_complex<V> ? 4 : 8;
 template <class V>
 __global__ void __launch_bounds__(tensor_warps<V>* warp_size, 2)
     tensor_update_kernel(lowrank::UpdateProblem<V> problem) {
+  await_turn();
   using Tile = TensorTile<V>;
   constexpr int warps = tensor_warps<V>;
   constexpr int mine = Tile::count / warps;
@@ -74,9 +75,9 @@ __global__ void __launch_bounds__(tensor_warps<V>* warp_size, 2)
   const int warp = warp_in_block();
 
   const V* columns[(Tile::rows + Tile::cols) / 8];
-  for (int c = 0; c < Tile::rows / 8; ++c) columns[c] = &a(0, min(row + 8 * c + lane / 4, out.rows - 1));
+  for (int c = 0; c < Tile::rows / 8; ++c) columns[c] = a.column(min(row + 8 * c + lane / 4, out.rows - 1));
   for (int c = 0; c < Tile::cols / 8; ++c)
-    columns[Tile::rows / 8 + c] = &b(0, min(col + 8 * c + lane / 4, out.cols - 1));
+    columns[Tile::rows / 8 + c] = b.column(min(col + 8 * c + lane / 4, out.cols - 1));
   V results[mine];
   for (int k = 0; k < mine; ++k) {
     const int e = warp * mine + k;
@@ -145,7 +146,7 @@ void run(Engine& engine, const lowrank::UpdateProblem<V>& problem) {
   } else {
     const Index tiles =
         ceil_div(problem.out.rows, TensorTile<V>::rows) * ceil_div(problem.out.cols, TensorTile<V>::cols);
-    launch(engine, tensor_update_kernel<V>, {tiles, tensor_warps<V> * warp_size}, problem);
+    launch(engine, tensor_update_kernel<V>, early({tiles, tensor_warps<V> * warp_size}), problem);
   }
 }
 

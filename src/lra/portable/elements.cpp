@@ -84,7 +84,7 @@ struct ReducePiece {
     const Index piece = item / matrix.cols;
     const Index j = item % matrix.cols;
     const Index end = (piece + 1) * height < matrix.rows ? (piece + 1) * height : matrix.rows;
-    const V* column = &matrix(0, j);
+    const V* column = matrix.column(j);
     double x = 0;
 #ifdef __CUDA_ARCH__
 #pragma unroll 8
