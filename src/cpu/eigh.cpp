@@ -1,4 +1,6 @@
-// Hermitian eigenproblems by LAPACK: divide and conquer first, and the QR algorithm in double for a second attempt.
+// Hermitian eigenproblems by LAPACK: divide and conquer first, and the QR algorithm for a second attempt. Both work in
+// double, since LAPACK's single-precision drivers can miss the residual's limit on a tight cluster.
+#include <tuple>
 #include <vector>
 
 #include "core/instantiate.hpp"
@@ -40,52 +42,42 @@ class Driver {
   static int length(const auto& array) { return blas_int(std::ssize(array)); }
 
   int divide_and_conquer() {
-    const auto call = [this](auto... middle) {
-      return routine_for<Work>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work, LAPACKE_zheevd_work)(
-          LAPACK_COL_MAJOR, job_, 'L', n_, matrix_.data(), n_, values_.data(), work_.data(), length(work_), middle...,
-          integer_work_.data(), length(integer_work_));
+    const auto call = [this](auto routine, auto... middle) {
+      return routine(LAPACK_COL_MAJOR, job_, 'L', n_, matrix_.data(), n_, values_.data(), work_.data(), length(work_),
+                     middle..., integer_work_.data(), length(integer_work_));
     };
     if constexpr (is_complex<Work>) {
-      return call(real_work_.data(), length(real_work_));
+      return call(LAPACKE_zheevd_work, real_work_.data(), length(real_work_));
     } else {
-      return call();
+      return call(LAPACKE_dsyevd_work);
     }
   }
 
   int qr() {
-    return routine_for<Work>(LAPACKE_ssyev, LAPACKE_dsyev, LAPACKE_cheev, LAPACKE_zheev)(
-        LAPACK_COL_MAJOR, job_, 'L', n_, matrix_.data(), n_, values_.data());
+    const auto routine = std::get<is_complex<Work>>(std::tuple(&LAPACKE_dsyev, &LAPACKE_zheev));
+    return routine(LAPACK_COL_MAJOR, job_, 'L', n_, matrix_.data(), n_, values_.data());
   }
 
   Method method_;
   int n_;
   char job_;
   std::vector<Work> matrix_;
-  std::vector<Real<Work>> values_;
+  std::vector<double> values_;
   std::vector<Work> work_;
-  std::vector<Real<Work>> real_work_;
+  std::vector<double> real_work_;
   std::vector<lapack_int> integer_work_;
 };
 
 constexpr Index cost_of_order(Index n) { return 10 * n * n * (n + 30); }
 
-template <Scalar Work, Scalar T>
-void solve_all(Engine& engine, const EighProblem<T>& problem) {
-  engine.parallel_blas(problem.count(), cost_of_order(problem.order()), [&](Index begin, Index end) {
-    Driver<Work> driver(Method::divide_and_conquer, problem.order(), problem.vectors());
-    for (Index b = begin; b < end; ++b) driver.solve(problem, b, info::good);
-  });
-}
-
 }  // namespace
 
 template <Scalar T>
 void run(Engine& engine, const EighProblem<T>& problem) {
-  if (problem.other_precision) {
-    solve_all<OtherPrecision<T>>(engine, problem);
-  } else {
-    solve_all<T>(engine, problem);
-  }
+  engine.parallel_blas(problem.count(), cost_of_order(problem.order()), [&](Index begin, Index end) {
+    Driver<Wide<T>> driver(Method::divide_and_conquer, problem.order(), problem.vectors());
+    for (Index b = begin; b < end; ++b) driver.solve(problem, b, info::good);
+  });
 }
 
 template <Scalar T>

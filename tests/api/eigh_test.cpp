@@ -245,13 +245,14 @@ SHOAL_TYPED_TEST(Eigh, FailedCheckKeepsTheResult) {
   EXPECT_EQ(solved.z, run_eigh<T>(context, a).z);
 }
 
-// Single-precision arithmetic cannot meet this limit, but the second attempt is in double.
+// Single-precision arithmetic cannot meet this limit, but the second attempt is in double. On the CPU the first is too.
 SHOAL_TYPED_TEST(EighQuick, SecondAttemptMeetsAStrictLimit) {
   for (const Index n : {6, 13, 35}) {
     const Trial trial{.in_place = true, .precision = Precision::float32};
     const double limit = 0.8 * kind_of<float>.roundoff() * std::sqrt(static_cast<double>(n));
     const std::vector<Member> members = hermitian_zoo(n, kind_of<T>, 7, 4);
-    EXPECT_GT(run_eigh<T>(context, {members[0].a}, trial).outcomes[0].residual, limit);
+    const double at_first = run_eigh<T>(context, {members[0].a}, trial).outcomes[0].residual;
+    EXPECT_EQ(at_first > limit, context.device() == Device::gpu) << at_first;
     expect_solved(members, run_eigh<T>(context, matrices_of(members), trial, {.threshold = limit}),
                   {limit, limits_for<T>(n, trial.precision).orthogonality}, true);
   }
