@@ -14,7 +14,7 @@ openmpi-bin         mpirun --version
 libopenmpi-dev      mpicxx --version
 libhdf5-dev         pkg-config --exists hdf5
 libopenblas-dev     pkg-config --exists openblas
-liblapacke-dev      pkg-config --exists lapacke
+liblapacke-dev      has_header lapacke.h
 libfmt-dev          pkg-config --exists fmt
 libcli11-dev        has_header CLI/Version.hpp
 nlohmann-json3-dev  has_header nlohmann/json_fwd.hpp

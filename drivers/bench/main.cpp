@@ -1,5 +1,5 @@
 // shoal-bench: times the library beside the vendor's routines, and verifies what it timed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>

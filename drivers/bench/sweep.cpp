@@ -1,5 +1,5 @@
 // The cases that nobody tunes for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

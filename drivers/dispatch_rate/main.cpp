@@ -2,7 +2,7 @@
 // stands in for many, by keeping many claims in flight.
 //
 //     mpirun -np 2 --mca pml ob1 --mca btl self,tcp shoal-dispatch-rate
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

@@ -1,5 +1,5 @@
 // shoal.h: errors, contexts, memory and views.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "shoal/eigh.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "doctor/versions.hpp"
 
 #include <cblas.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "generate/generate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

@@ -1,6 +1,6 @@
 #include "inspect/inspect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <fstream>

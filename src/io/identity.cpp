@@ -1,6 +1,7 @@
 #include "io/identity.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include "comm/failure.hpp"

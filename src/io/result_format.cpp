@@ -1,6 +1,6 @@
 #include "io/result_format.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

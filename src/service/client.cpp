@@ -1,7 +1,7 @@
 #include "service/client.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

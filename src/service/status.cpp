@@ -1,6 +1,6 @@
 #include "service/status.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,5 +1,6 @@
 #include "shoal/gemm.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/backends.hpp"

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -16,6 +17,7 @@ import numpy as np
 PROGRAM = Path(os.environ.get("SHOAL", Path(__file__).parents[2] / "build/bin/shoal")).absolute()
 DEVICE = os.environ.get("SHOAL_DEVICE", "cpu")
 PATIENCE = 120
+MPIRUN_BANNER = re.compile(r"^-{60,}\n.*?^-{60,}\n", re.MULTILINE | re.DOTALL)
 
 # Open MPI on this host alone, through shared memory and loopback.
 LOCAL_MPI = {
@@ -37,7 +39,7 @@ class Launch(subprocess.Popen[str]):
 
     def __init__(self, line: str, ranks: int = 1, prefix: Sequence[str] = (), **options: Any) -> None:
         self.ranks = ranks
-        mpirun = ["mpirun", "--quiet", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)] if ranks > 1 else []
+        mpirun = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)] if ranks > 1 else []
         settings = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         words = [*mpirun, *prefix, str(PROGRAM), *shlex.split(line)]
         super().__init__(words, env=os.environ | LOCAL_MPI, text=True, errors="replace", **settings)
@@ -72,7 +74,7 @@ class Launch(subprocess.Popen[str]):
         """Waits for the end. The exit code must be one of `codes`, if any are given."""
         out, err = self.communicate(timeout=PATIENCE)
         assert not codes or self.returncode in codes, f"exit {self.returncode}: {self.args!r}\n{out}{err}"
-        return subprocess.CompletedProcess(self.args, self.returncode, out, err)
+        return subprocess.CompletedProcess(self.args, self.returncode, out, err and MPIRUN_BANNER.sub("", err))
 
 
 @contextlib.contextmanager

@@ -21,8 +21,10 @@ def launch():
             "OMPI_MCA_plm": "rsh",
             "OMPI_MCA_plm_rsh_agent": str(HOSTS),
             "OMPI_MCA_rtc": "^hwloc",
+            "PRTE_MCA_plm_ssh_agent": str(HOSTS),
+            "PRTE_MCA_prte_if_include": "cable",
         }
-        mpirun = f"mpirun --quiet --bind-to none --host 192.0.2.1:2,192.0.2.2:2 -np 4 {PROGRAM}"
+        mpirun = f"mpirun --bind-to none --host 192.0.2.1:2,192.0.2.2:2 -np 4 {PROGRAM}"
         yield lambda line, code=0: box.run(HOSTS, "192.0.2.1", f"{mpirun} {line} --device cpu 2>&1", code=code)
 
 

@@ -26,6 +26,7 @@ cmake --build examples --parallel 1
 ctest --test-dir examples --output-on-failure
 on_two_ranks examples/lra_mpi_c
 
-PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name shoal-cluster.pc)") pkg-config --cflags --libs shoal-cluster >flags
-xargs --arg-file=flags cc "$examples/solve.c" -o solve
+mv "$prefix" moved # some versions of pkg-config split their own folder's name at spaces
+PKG_CONFIG_PATH=$(dirname "$(find "$PWD/moved" -name shoal-cluster.pc)") pkg-config --cflags --libs shoal-cluster >flags
+xargs --arg-file=flags cc moved/share/doc/shoal/examples/solve.c -o solve
 ./solve

@@ -1,5 +1,5 @@
 // shoal-submit: `shoal submit` without the numerical libraries, which leaves it to the service to check the command.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

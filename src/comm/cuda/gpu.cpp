@@ -1,6 +1,7 @@
 #include "comm/gpu.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include "cuda/engine.hpp"

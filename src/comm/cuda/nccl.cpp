@@ -1,7 +1,7 @@
 #include "comm/nccl.hpp"
 
 #ifdef SHOAL_HAS_NCCL
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nccl.h>
 
 #include <utility>

@@ -1,6 +1,6 @@
 #include "job/batch/sizing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

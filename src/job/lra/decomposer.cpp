@@ -1,6 +1,6 @@
 #include "job/lra/decomposer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <limits>

@@ -1,6 +1,6 @@
 #include "job/lra/lra_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

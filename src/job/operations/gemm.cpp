@@ -1,6 +1,6 @@
 #include "shoal/gemm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 
