@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "core/scalar.hpp"
 #include "shoal/report.hpp"
 #include "shoal/views.hpp"
 
@@ -58,5 +59,14 @@ struct GemmProblem {
   bool conjugate_a = false;
   bool conjugate_b = false;
 };
+
+/// A C in row order becomes C^T = B^T A^T.
+template <class T>
+GemmProblem<T> in_column_order(GemmProblem<T> p) {
+  p.conjugate_a = p.conjugate_a && is_complex<T>;
+  p.conjugate_b = p.conjugate_b && is_complex<T>;
+  if (p.c.order == Order::column) return p;
+  return {p.b.transposed(), p.a.transposed(), p.c.transposed(), p.alpha, p.beta, p.conjugate_b, p.conjugate_a};
+}
 
 }  // namespace shoal

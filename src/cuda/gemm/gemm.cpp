@@ -10,15 +10,6 @@
 namespace shoal::cuda {
 namespace {
 
-/// A C in row order becomes C^T = B^T A^T.
-template <class T>
-GemmProblem<T> in_column_order(GemmProblem<T> p) {
-  p.conjugate_a = p.conjugate_a && is_complex<T>;
-  p.conjugate_b = p.conjugate_b && is_complex<T>;
-  if (p.c.order == Order::column) return p;
-  return {p.b.transposed(), p.a.transposed(), p.c.transposed(), p.alpha, p.beta, p.conjugate_b, p.conjugate_a};
-}
-
 /// Multiply-adds for each element that is moved.
 double intensity(Index m, Index n, Index k) {
   return 1 / (1 / static_cast<double>(m) + 1 / static_cast<double>(n) + 1 / static_cast<double>(k));
