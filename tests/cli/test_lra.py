@@ -70,7 +70,9 @@ def test_a_very_wide_matrix(select):
 
 @pytest.mark.skipif(DEVICE == "gpu", reason="the buffers are then on the GPU")
 def test_memory_does_not_grow_with_the_rows(monkeypatch):
-    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "131072")  # or glibc keeps a varying amount of freed memory
+    # Left alone, glibc and AddressSanitizer hold back a varying amount of freed memory.
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "131072")
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0", prepend=":")
     measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
     measure += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     peaks = []
