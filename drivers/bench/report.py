@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Turns the output of shoal-bench into Markdown: geometric means, then every row. It can also draw them.
+"""Turns the output of shoal-bench into Markdown: geometric means, a grid of shapes, then every row. It can
+also draw them.
 
 A speed-up is taken against the faster of the vendor's time in the same run and the best peer in h100.tsv.
 """
@@ -88,6 +89,15 @@ def summary(results: list[Result]) -> str:
     return markdown(["operation", "rows", "failed", "speed-up", "worst", "best", "time / floor"], rows)
 
 
+def grid(results: list[Result]) -> str:
+    """A line for each type and order, with each op's milliseconds and speed-up."""
+    batched = [result for result in results if not result.op.startswith("lra")]
+    ops = list(dict.fromkeys(result.op for result in batched))
+    cells = {(r.type, r.n, r.op): f"{r.ms:.3g} ({r.speedup:.1f}x)" for r in batched}
+    shapes = sorted({(result.type, result.n) for result in batched})
+    return markdown(["type", "n", *ops], [[*shape, *(cells.get((*shape, op), "") for op in ops)] for shape in shapes])
+
+
 def details(results: list[Result]) -> str:
     header = ["op", "type", "n", "batch", "Shoal ms", "peer ms", "peer", "speed-up", "time / floor"]
     return markdown(
@@ -130,7 +140,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, help="an .svg or .png file to write; needs Matplotlib 3.7")
     arguments = parser.parse_args()
     results = read_results(arguments.results, arguments.peers)
-    print(summary(results), details(results), sep="\n\n")
+    print(summary(results), grid(results), details(results), sep="\n\n")
     if arguments.plot:
         plot(results, arguments.plot)
 
