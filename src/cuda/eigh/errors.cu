@@ -102,7 +102,7 @@ template <class V, int side>
 class Patch {
  public:
   static constexpr int warps = side * threads_per_row / warp_size;
-  static constexpr int warps_across = side * sizeof(V) >= 768 && warps % 4 == 0 ? 4 : 2;
+  static constexpr int warps_across = side * sizeof(V) == 1024 ? 4 : 2;
   static constexpr int height = side / (warps / warps_across);
   static constexpr int width = side / warps_across;
 

@@ -23,6 +23,7 @@ struct PanelRow {
   /// This row's factor of the determinant.
   [[nodiscard]] __device__ V signed_pivot() const { return swapped_with == position ? pivot : -pivot; }
 
+  /// This and Tally::lift loop by index: with a range-for in both, nvcc 13.0 moves the rows to local memory.
   template <class Factor>
   __device__ __forceinline__ void scale(Factor factor) {
 #pragma unroll
