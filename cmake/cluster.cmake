@@ -11,7 +11,7 @@ add_library(shoal::cluster ALIAS shoal_cluster)
 shoal_add_sources(shoal_cluster comm lra io job service generate inspect doctor)
 target_link_libraries(shoal_cluster PUBLIC shoal::linalg $<BUILD_INTERFACE:MPI::MPI_CXX> $<BUILD_INTERFACE:HDF5::HDF5>
                       PRIVATE fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
-                              PkgConfig::OpenBLAS LAPACKE)
+                              PkgConfig::OpenBLAS shoal_lapacke)
 if(SHOAL_CUDA)
   target_link_libraries(shoal_cluster PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
   set(nccl_hints ENV NCCL_HOME ENV NCCL_ROOT ${CUDAToolkit_LIBRARY_DIR}/..)

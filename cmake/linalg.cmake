@@ -6,15 +6,15 @@ pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 # LAPACKE is a library of its own on Debian and in conda, and elsewhere usually a part of OpenBLAS.
 find_path(LAPACKE_INCLUDE_DIR lapacke.h HINTS ${OpenBLAS_INCLUDE_DIRS} REQUIRED)
 find_library(LAPACKE_LIBRARY NAMES lapacke openblas HINTS ${OpenBLAS_LIBRARY_DIRS} REQUIRED)
-add_library(LAPACKE INTERFACE IMPORTED)
-target_include_directories(LAPACKE INTERFACE ${LAPACKE_INCLUDE_DIR})
-target_link_libraries(LAPACKE INTERFACE ${LAPACKE_LIBRARY})
+add_library(shoal_lapacke INTERFACE IMPORTED)
+target_include_directories(shoal_lapacke INTERFACE ${LAPACKE_INCLUDE_DIR})
+target_link_libraries(shoal_lapacke INTERFACE ${LAPACKE_LIBRARY})
 
 add_library(shoal_linalg SHARED)
 add_library(shoal::linalg ALIAS shoal_linalg)
 shoal_add_sources(shoal_linalg core cpu cuda portable api)
 target_compile_features(shoal_linalg PUBLIC cxx_std_20)
-target_link_libraries(shoal_linalg PRIVATE OpenMP::OpenMP_CXX fmt::fmt PkgConfig::OpenBLAS LAPACKE)
+target_link_libraries(shoal_linalg PRIVATE OpenMP::OpenMP_CXX fmt::fmt PkgConfig::OpenBLAS shoal_lapacke)
 set_property(SOURCE src/api/c_context.cpp PROPERTY COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 # Without errno, a square root is one instruction and its loops vectorise.
 target_compile_options(shoal_linalg PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>

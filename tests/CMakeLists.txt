@@ -5,7 +5,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(shoal_test_support OBJECT ${support})
 target_include_directories(shoal_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(shoal_test_support PUBLIC shoal::linalg GTest::gtest PkgConfig::OpenBLAS LAPACKE)
+target_link_libraries(shoal_test_support PUBLIC shoal::linalg GTest::gtest PkgConfig::OpenBLAS shoal_lapacke)
 
 # Tests spend their time in the library and in BLAS, so a quick build matters more than quick test code.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
