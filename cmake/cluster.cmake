@@ -13,7 +13,7 @@ target_link_libraries(shoal_cluster PUBLIC shoal::linalg $<BUILD_INTERFACE:MPI::
                       PRIVATE fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
                               PkgConfig::OpenBLAS shoal_lapacke)
 if(SHOAL_CUDA)
-  target_link_libraries(shoal_cluster PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
+  target_link_libraries(shoal_cluster PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
   set(nccl_hints ENV NCCL_HOME ENV NCCL_ROOT ${CUDAToolkit_LIBRARY_DIR}/..)
   find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
   find_library(NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)

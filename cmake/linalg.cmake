@@ -20,6 +20,8 @@ set_property(SOURCE src/api/c_context.cpp PROPERTY COMPILE_DEFINITIONS SHOAL_VER
 target_compile_options(shoal_linalg PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>
                                             $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-math-errno>)
 if(SHOAL_CUDA)
-  target_link_libraries(shoal_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+  # cuBLAS and cuSOLVER are loaded on first use. The linker drops them, and their folder stays in the run path.
+  target_link_libraries(shoal_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
+  target_link_options(shoal_linalg PRIVATE LINKER:--as-needed)
 endif()
 set(shoal_FORTRAN_MODULE ${PROJECT_SOURCE_DIR}/include/shoal/shoal.f90 CACHE INTERNAL "As find_package(shoal) sets it")

@@ -118,10 +118,10 @@ cublasHandle_t Engine::blas() {
   activate();
   if (!blas_) {
     cublasHandle_t handle = nullptr;
-    check(cublasCreate(&handle), "cublasCreate");
+    check(SHOAL_VENDOR(cublasCreate)(&handle), "cublasCreate");
     blas_.reset(handle);
   }
-  check(cublasSetStream(blas_.get(), stream_), "cublasSetStream");
+  check(SHOAL_VENDOR(cublasSetStream)(blas_.get(), stream_), "cublasSetStream");
   return blas_.get();
 }
 
@@ -129,11 +129,20 @@ cusolverDnHandle_t Engine::solver() {
   activate();
   if (!solver_) {
     cusolverDnHandle_t handle = nullptr;
-    check(cusolverDnCreate(&handle), "cusolverDnCreate");
+    check(SHOAL_VENDOR(cusolverDnCreate)(&handle), "cusolverDnCreate");
     solver_.reset(handle);
   }
-  check(cusolverDnSetStream(solver_.get(), stream_), "cusolverDnSetStream");
+  check(SHOAL_VENDOR(cusolverDnSetStream)(solver_.get(), stream_), "cusolverDnSetStream");
   return solver_.get();
+}
+
+cusolverDnParams_t Engine::solver_parameters() {
+  if (!solver_parameters_) {
+    cusolverDnParams_t parameters = nullptr;
+    check(SHOAL_VENDOR(cusolverDnCreateParams)(&parameters), "cusolverDnCreateParams");
+    solver_parameters_.reset(parameters);
+  }
+  return solver_parameters_.get();
 }
 
 }  // namespace shoal::cuda

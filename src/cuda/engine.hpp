@@ -5,6 +5,7 @@
 
 #include "core/engine.hpp"
 #include "cuda/status.hpp"
+#include "cuda/vendor.hpp"
 
 namespace shoal::cuda {
 
@@ -39,6 +40,7 @@ class Engine final : public shoal::Engine {
   /// Created on first use, and set to the current stream.
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
+  cusolverDnParams_t solver_parameters();
 
   /// Host memory that kernels can write to, allocated on first use.
   static constexpr Index mailbox_bytes = 16 << 10;
@@ -52,8 +54,9 @@ class Engine final : public shoal::Engine {
   bool has_clusters_ = false;
   bool has_fast_double_ = false;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
-  Owned<cublasHandle_t, cublasDestroy> blas_;
-  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<cublasHandle_t, destroy_blas> blas_;
+  Owned<cusolverDnHandle_t, destroy_solver> solver_;
+  Owned<cusolverDnParams_t, destroy_solver_parameters> solver_parameters_;
   Owned<void*, cudaFreeHost> mailbox_;
 };
 

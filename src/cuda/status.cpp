@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "cuda/vendor.hpp"
 #include "shoal/error.hpp"
 
 namespace shoal::cuda {
@@ -21,7 +22,8 @@ void check(cudaError_t status, const char* doing) {
 }
 
 void check(cublasStatus_t status, const char* doing) {
-  if (status != CUBLAS_STATUS_SUCCESS) fail(status == CUBLAS_STATUS_ALLOC_FAILED, doing, cublasGetStatusString(status));
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(status == CUBLAS_STATUS_ALLOC_FAILED, doing, SHOAL_VENDOR(cublasGetStatusString)(status));
 }
 
 void check(cusolverStatus_t status, const char* doing) {

@@ -49,8 +49,9 @@ std::string cuda_version() {
   int driver = 0;
   const bool has_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0;
   return fmt::format("CUDA {}, {}, cuBLAS {}, cuSOLVER {}", dotted(CUDART_VERSION),
-                     has_driver ? "driver for " + dotted(driver) : "no driver", library_version(cublasGetProperty),
-                     library_version(cusolverGetProperty));
+                     has_driver ? "driver for " + dotted(driver) : "no driver",
+                     library_version(SHOAL_VENDOR(cublasGetProperty)),
+                     library_version(SHOAL_VENDOR(cusolverGetProperty)));
 }
 #else
 std::string cuda_version() { return "Built without CUDA"; }

@@ -109,16 +109,20 @@ SHOAL_SWEEP(Eigh, LargeSizes, large, try_eigh)
 SHOAL_SWEEP(Eigh, CrowdedBatches, crowded, try_eigh)
 
 template <Scalar T>
-void try_orders(Context& context, std::initializer_list<Index> orders, Index members) {
+void try_orders(Context& context, std::initializer_list<Index> orders, Index members, Index count = 0) {
   for (const Index n : orders) {
     SCOPED_TRACE(n);
-    try_eigh<T>(context, {.n = n, .input = {Order::row}, .checked = n % 2 == 1, .members = members});
-    if (n < 40) try_eigh<T>(context, {.n = n, .checked = false, .bare = true, .members = members});
+    try_eigh<T>(context, {.n = n, .input = {Order::row}, .checked = n % 2 == 1, .members = members, .count = count});
+    if (n < 40) try_eigh<T>(context, {.n = n, .checked = false, .bare = true, .members = members, .count = count});
   }
 }
 
-SHOAL_TYPED_TEST(EighQuick, OneKernel) { try_orders<T>(context, {3, 7, 11, 16, 23, 32}, 3); }
-SHOAL_TYPED_TEST(EighQuick, Stages) { try_orders<T>(context, {37, 58, 66, 98}, 1); }
+SHOAL_TYPED_TEST(EighQuick, OneKernel) {
+  try_orders<T>(context, {3, 7, 11, 16}, 3);
+  try_orders<T>(context, {23, 32}, 3, 601);  // fewer would go through the stages
+}
+
+SHOAL_TYPED_TEST(EighQuick, Stages) { try_orders<T>(context, {27, 37, 58, 66, 98}, 1); }
 SHOAL_TYPED_TEST(EighQuick, SharedSlabs) { try_orders<T>(context, {130}, 1); }
 
 // A cluster of blocks shares this matrix.

@@ -40,7 +40,10 @@ void solve_in_stages(Engine& engine, const EighProblem<T>& problem) {
 /// In the precision of T.
 template <Scalar T>
 void solve_with_own_kernels(Engine& engine, const EighProblem<T>& problem) {
-  if (problem.order() <= largest_small_order<T>) return solve_small(engine, problem);
+  // The single kernel is the more frugal, but the stages have more threads for each matrix of a small batch.
+  const bool few = problem.count() <= Index{4} * engine.multiprocessors();
+  if (problem.order() <= (few ? largest_small_order_of_few<T> : largest_small_order<T>))
+    return solve_small(engine, problem);
   const Index padded = problem.order() + problem.order() / 8 + tile_side;
   const Index bytes = bytes_of<T>(padded * padded) + (problem.vectors() ? bytes_of<double>(3 * padded * padded) : 0);
   engine.for_each_slice(problem.count(), bytes,
@@ -52,26 +55,24 @@ template <Scalar T>
 void solve_with_cusolver(Engine& engine, const EighProblem<T>& copies) {
   constexpr cudaDataType type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
   constexpr cudaDataType real_type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_R_32F, CUDA_R_64F);
-  cusolverDnParams_t created = nullptr;
-  check(cusolverDnCreateParams(&created), "cusolverDnCreateParams");
-  const Owned<cusolverDnParams_t, cusolverDnDestroyParams> parameters(created);
   const Index n = copies.order();
   // At these orders a call for a few matrices takes about as long as eight calls for one.
   const Index most = copies.count() <= 8 ? 1 : std::max<Index>(1, std::numeric_limits<int>::max() / (n * n));
   for (Index first = 0; first < copies.count(); first += most) {
     const EighProblem<T> part = copies.slice(first, std::min(most, copies.count() - first));
     const auto call = [&](auto routine, auto... rest) {
-      check(routine(engine.solver(), parameters.get(),
+      check(routine(engine.solver(), engine.solver_parameters(),
                     part.vectors() ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, n,
                     type, vendor_cast(part.a.data), n, real_type, part.w.data, type, rest..., part.count()),
             "cusolverDnXsyevBatched");
     };
     std::size_t device_bytes = 0;
     std::size_t host_bytes = 0;
-    call(cusolverDnXsyevBatched_bufferSize, &device_bytes, &host_bytes);
+    call(SHOAL_VENDOR(cusolverDnXsyevBatched_bufferSize), &device_bytes, &host_bytes);
     const Buffer<std::byte> device_work = engine.allocate_bytes(static_cast<Index>(device_bytes));
     std::vector<std::byte> host_work(host_bytes);
-    call(cusolverDnXsyevBatched, device_work.get(), device_bytes, host_work.data(), host_bytes, part.info);
+    call(SHOAL_VENDOR(cusolverDnXsyevBatched), device_work.get(), device_bytes, host_work.data(), host_bytes,
+         part.info);
     if (host_bytes > 0) engine.synchronize();
   }
 }

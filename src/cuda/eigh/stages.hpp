@@ -10,6 +10,8 @@ namespace shoal::cuda::eigen {
 /// As measured: beyond these orders the stages are quicker than the single kernel.
 template <Scalar T>
 inline constexpr int largest_small_order = std::is_same_v<Real<T>, float> ? 32 : (is_complex<T> ? 16 : 24);
+template <Scalar T>
+inline constexpr int largest_small_order_of_few = std::is_same_v<T, float> ? 24 : 16;
 
 inline constexpr int largest_staged_order = 1024;
 

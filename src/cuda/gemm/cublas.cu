@@ -63,8 +63,9 @@ template <class T>
 void multiply_strided(Engine& engine, const GemmProblem<T>& p) {
   const auto alpha = vendor_scalar(p.alpha);
   const auto beta = vendor_scalar(p.beta);
-  const auto routine = by_type<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64,
-                                  cublasCgemmStridedBatched_64, cublasZgemmStridedBatched_64);
+  const auto routine =
+      by_type<T>(SHOAL_VENDOR(cublasSgemmStridedBatched_64), SHOAL_VENDOR(cublasDgemmStridedBatched_64),
+                 SHOAL_VENDOR(cublasCgemmStridedBatched_64), SHOAL_VENDOR(cublasZgemmStridedBatched_64));
   check(routine(engine.blas(), op_of(p.a, p.conjugate_a), op_of(p.b, p.conjugate_b), p.c.rows, p.c.cols, p.a.cols,
                 &alpha, vendor_cast(p.a.matrix(0)), ld_of(p.a), stride_of(p.a), vendor_cast(p.b.matrix(0)), ld_of(p.b),
                 stride_of(p.b), &beta, vendor_cast(p.c.matrix(0)), ld_of(p.c), stride_of(p.c), p.c.count),
@@ -88,8 +89,8 @@ void multiply_indirect(Engine& engine, const GemmProblem<T>& p) {
   }
   const auto alpha = vendor_scalar(p.alpha);
   const auto beta = vendor_scalar(p.beta);
-  const auto routine =
-      by_type<T>(cublasSgemmBatched_64, cublasDgemmBatched_64, cublasCgemmBatched_64, cublasZgemmBatched_64);
+  const auto routine = by_type<T>(SHOAL_VENDOR(cublasSgemmBatched_64), SHOAL_VENDOR(cublasDgemmBatched_64),
+                                  SHOAL_VENDOR(cublasCgemmBatched_64), SHOAL_VENDOR(cublasZgemmBatched_64));
   check(
       routine(engine.blas(), op_of(p.a, p.conjugate_a), op_of(p.b, p.conjugate_b), p.c.rows, p.c.cols, p.a.cols, &alpha,
               vendor_cast(a), ld_of(p.a), vendor_cast(b), ld_of(p.b), &beta, vendor_cast(c), ld_of(p.c), count),

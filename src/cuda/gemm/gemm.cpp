@@ -54,6 +54,8 @@ bool prefers_cublas(const Engine& engine, const GemmProblem<T>& p) {
   if (k > 128 && tiles < Index{8} * engine.multiprocessors()) return true;
   if (gemm::needs_copy(p.a, p.conjugate_a) || gemm::needs_copy(p.b, p.conjugate_b)) return false;
   if (std::max(m, n) >= 16 && k > (std::min(m, n) == 1 ? limits.inner_of_vector : limits.inner)) return true;
+  // Here both are at the memory's limit, and a job that never calls cuBLAS need not load it.
+  if (std::is_same_v<T, double> && std::max({m, n, k}) <= 64 && (m | k) % 2 == 0) return false;
   const double fill = static_cast<double>(m * n) / static_cast<double>(round_up(m, 32) * round_up(n, 32));
   return intensity(m, n, k) * fill * fill > limits.intensity_in_full_tiles;
 }

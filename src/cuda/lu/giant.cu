@@ -40,21 +40,19 @@ void factor_giants(Engine& engine, const Tableau<T>& tableau) {
   constexpr cudaDataType type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
   const MatrixBatch<T>& a = tableau.a;
   const Index n = a.rows;
-  cusolverDnParams_t handle = nullptr;
-  check(cusolverDnCreateParams(&handle), "cusolverDnCreateParams");
-  const Owned<cusolverDnParams_t, cusolverDnDestroyParams> parameters(handle);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  check(
-      cusolverDnXgetrf_bufferSize(engine.solver(), handle, n, n, type, a.data, a.ld, type, &device_bytes, &host_bytes),
-      "cusolverDnXgetrf_bufferSize");
+  check(SHOAL_VENDOR(cusolverDnXgetrf_bufferSize)(engine.solver(), engine.solver_parameters(), n, n, type, a.data, a.ld,
+                                                  type, &device_bytes, &host_bytes),
+        "cusolverDnXgetrf_bufferSize");
   const auto device_work = engine.allocate<std::byte>(static_cast<Index>(device_bytes));
   std::vector<std::byte> host_work(host_bytes);
   const auto pivots = engine.allocate<std::int64_t>(n);
   const auto zero_pivot = engine.allocate<int>(1);  // not read: the signed pivots show it
   for (Index b = 0; b < a.count; ++b) {
-    check(cusolverDnXgetrf(engine.solver(), handle, n, n, type, a.matrix(b), a.ld, pivots.get(), type,
-                           device_work.get(), device_bytes, host_work.data(), host_bytes, zero_pivot.get()),
+    check(SHOAL_VENDOR(cusolverDnXgetrf)(engine.solver(), engine.solver_parameters(), n, n, type, a.matrix(b), a.ld,
+                                         pivots.get(), type, device_work.get(), device_bytes, host_work.data(),
+                                         host_bytes, zero_pivot.get()),
           "cusolverDnXgetrf");
     launch(engine, record_kernel<T>, {ceil_div(n, block_size), block_size}, tableau, b, pivots.get());
   }
