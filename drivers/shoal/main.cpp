@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <span>
 
 #include "comm/signals.hpp"
@@ -24,8 +25,14 @@ void fill_closed_streams() {
   }
 }
 
+/// CUDA takes 15 ms to open and close each of its eight queues to the GPU, and a rank's kernels all use one stream.
+void ask_for_one_gpu_queue() {
+  if (setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0) != 0) throw std::bad_alloc();
+}
+
 int run(std::span<char*> words) {
   fill_closed_streams();
+  ask_for_one_gpu_queue();
   Job job;
   const std::exception_ptr misuse = attempt([&] { job = cli::parse({{words.begin(), words.end()}}); });
   install_signal_handlers();
