@@ -21,7 +21,8 @@ std::vector<Index> around_multiples(Index step, Index first, Index last) {
 
 std::vector<Index> quick_sizes() {
   const char* const chosen = std::getenv("SHOAL_TEST_SIZES");
-  std::istringstream text(chosen != nullptr ? chosen : "1 2 3 4 7 8 12 16 23 32 33 48 64 75 96 127 150 161 210 290");
+  std::istringstream text(chosen != nullptr ? chosen
+                                            : "1 2 3 4 5 7 8 12 16 23 32 33 40 48 64 75 96 127 150 161 210 290");
   return {std::istream_iterator<Index>(text), std::istream_iterator<Index>()};
 }
 
@@ -39,7 +40,7 @@ std::vector<Index> sizes(Sweep sweep, bool gpu) {
     case Sweep::large:
       return gpu ? Sizes{320, 385, 511, 513, 577, 770, 1109} : Sizes{321};
     case Sweep::crowded:
-      return gpu ? Sizes{1, 2, 3, 4, 6, 8, 10, 16, 21, 32, 40, 64, 90, 128, 155, 200} : Sizes{1, 3, 20};
+      return gpu ? Sizes{1, 2, 3, 4, 5, 6, 8, 10, 16, 21, 32, 40, 64, 90, 128, 155, 200} : Sizes{1, 3, 20};
   }
   return {};
 }
@@ -81,10 +82,11 @@ void for_each_trial(const Context& context, Sweep sweep, const std::function<voi
   for (const Index n : sizes(sweep, gpu)) {
     std::vector<Index> variants{turn++ % 2, 2};
     if (sweep == Sweep::small || sweep == Sweep::medium) variants = {0, 1, 2, 3};
-    if (sweep == Sweep::large || sweep == Sweep::crowded) variants = {turn % 3};
+    if (sweep == Sweep::large || (sweep == Sweep::crowded && n > 6)) variants = {turn % 3};
     for (const Index variant : variants) {
       Trial trial = make_trial(sweep, n, variant);
-      if (sweep == Sweep::crowded)
+      // Only a large batch of order 5 gives each matrix a thread.
+      if (sweep == Sweep::crowded || (sweep == Sweep::quick && gpu && n == 5))
         trial.count = std::clamp<Index>((gpu ? 1 << 22 : 1 << 18) / (n * n), 280, 70'000) + 1;
       SCOPED_TRACE(testing::Message() << trial);
       run(trial);

@@ -8,12 +8,13 @@
 
 namespace shoal::cuda {
 
-/// Column-major, padded with zeros to width x width. Lines are dealt to the `lanes` lanes in rounds.
+/// Column-major, padded with zeros to width x width. Lines are dealt to the `lanes` lanes in rounds. A tile of one lane
+/// holds a matrix of just that size, and the whole warp reads and writes its tiles together.
 template <class V, int width, int lanes>
 class GroupTile {
  public:
   static constexpr int rounds = static_cast<int>(ceil_div(width, lanes));
-  static constexpr int pitch = width + 1;
+  static constexpr int pitch = lanes == 1 ? width : width + 1;
 
   /// An odd multiple of `lanes` values, so that the groups of a warp meet in no bank.
   using Storage = V[(ceil_div(width * pitch, lanes) | 1) * lanes];
@@ -32,12 +33,11 @@ class GroupTile {
   /// Starts to read matrix b, of at most width x width. It is there after `await`.
   template <class T>
   __device__ __forceinline__ void start_reading(const MatrixBatch<const T>& batch, Index b) const {
-    const T* corner = corner_of(batch, b);
-    for_each_element(batch, [&](V& element, Index offset, bool real) {
+    for_each_element(batch, corner_of(batch, b), [&](V& element, const T* stored, bool real) {
       if constexpr (std::is_same_v<Value<T>, V>) {
-        copy_async<sizeof(V)>(&element, corner + offset, real);
+        copy_async<sizeof(V)>(&element, stored, real);
       } else {
-        element = real ? V(load(corner + offset)) : V(0);
+        element = real ? V(load(stored)) : V(0);
       }
     });
     commit_copies();
@@ -48,22 +48,47 @@ class GroupTile {
     __syncwarp();
   }
 
-  /// Returns whether this lane's elements are finite as they are stored.
+  /// Writes nothing unless `live`. Returns whether this lane's elements are finite as they are stored.
   template <class T>
-  __device__ __forceinline__ bool write(const MatrixBatch<T>& batch, Index b) const {
-    T* corner = corner_of(batch, b);
+  __device__ __forceinline__ bool write(const MatrixBatch<T>& batch, Index b, bool live = true) const {
+    if (lanes > 1 && !live) return true;
     FiniteWatch<Real<T>> watch;
-    for_each_element(batch, [&](const V& element, Index offset, bool real) {
-      const Value<T> value = watch.see(Value<T>(element));
-      if (real) store(corner + offset, value);
+    for_each_element(batch, live ? corner_of(batch, b) : nullptr, [&](const V& element, T* stored, bool real) {
+      const auto value = Value<T>(element);
+      if constexpr (lanes > 1) watch.see(value);
+      if (real) store(stored, value);
     });
+    if constexpr (lanes == 1) {
+#pragma unroll
+      for (int e = 0; e < width * width; ++e) watch.see(Value<T>(data_[e]));
+    }
     return watch.all_finite();
   }
 
  private:
-  /// Calls visit(element, its offset in the matrix, whether the matrix has it), with adjacent lanes adjacent in memory.
+  /// Calls visit(element, its place in the matrix, whether the matrix has it), with adjacent lanes adjacent in memory.
   template <class T, class Visit>
-  __device__ __forceinline__ void for_each_element(const MatrixBatch<T>& batch, Visit visit) const {
+  requires(lanes == 1) __device__ __forceinline__
+      void for_each_element(const MatrixBatch<T>& batch, T* corner, Visit visit) const {
+    constexpr int size = sizeof(Storage) / sizeof(V);
+    constexpr unsigned elements = width * width;
+    V* const first_tile = data_ - lane_in_warp() * size;
+#pragma unroll width
+    for (unsigned turn = 0; turn < elements; ++turn) {
+      const unsigned owner = (turn * warp_size + lane_in_warp()) / elements;
+      const unsigned e = turn * warp_size + lane_in_warp() - owner * elements;
+      const unsigned major = e / width;
+      const unsigned minor = e - major * width;
+      T* const theirs =
+          reinterpret_cast<T*>(shuffle(reinterpret_cast<std::uintptr_t>(corner), static_cast<int>(owner)));
+      visit(first_tile[owner * size + (batch.order == Order::row ? major + minor * pitch : e)],
+            in_global_memory(theirs + (major * batch.ld + minor)), std::is_const_v<T> || theirs != nullptr);
+    }
+  }
+
+  template <class T, class Visit>
+  requires(lanes > 1) __device__ __forceinline__
+      void for_each_element(const MatrixBatch<T>& batch, T* corner, Visit visit) const {
     const bool row_order = batch.order == Order::row;
     const auto length = static_cast<int>(row_order ? batch.cols : batch.rows);
     const auto lines = static_cast<int>(row_order ? batch.rows : batch.cols);
@@ -75,13 +100,12 @@ class GroupTile {
     for (int major = 0; major < width; ++major, offset += batch.ld) {
 #pragma unroll
       for (int round = 0; round < rounds; ++round) {
-        visit(data_[line(round) * minor_step + major * major_step], offset + round * lanes,
+        if (round > 0 && !inside(round)) continue;
+        visit(data_[line(round) * minor_step + major * major_step], corner + (offset + round * lanes),
               major < (line(round) < length ? lines : 0));
       }
     }
   }
-
-  static_assert(rounds == 1 || width % lanes == 0);
 
   V* data_;
 };

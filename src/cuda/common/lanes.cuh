@@ -16,7 +16,7 @@ __device__ __forceinline__ V shuffle(V value, int from, int width = warp_size) {
   if constexpr (is_complex<V>) {
     return {shuffle(value.re, from, width), shuffle(value.im, from, width)};
   } else {
-    return __shfl_sync(whole_warp, value, from, width);
+    return width == 1 ? value : __shfl_sync(whole_warp, value, from, width);
   }
 }
 

@@ -27,8 +27,10 @@ constexpr Index largest_resident = sizeof(T) == 16  ? 144
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate(Engine& engine, const Elimination<T>& task) {
   const Index n = task.a.rows;
-  if (n <= largest_in_thread && !task.solves()) return eliminate_in_thread<method, Arithmetic>(engine, task);
-  if (n <= largest_in_registers) return eliminate_in_registers<method, Arithmetic>(engine, task);
+  // A thread takes twice as long over its matrix as a group of lanes, which shows until the GPU is full.
+  const bool few = task.result.count < Index{128} * engine.multiprocessors();
+  if (n <= (few ? 3 : largest_in_thread<Arithmetic>)) return eliminate_in_thread<method, Arithmetic>(engine, task);
+  if (n <= largest_in_registers<method, Arithmetic>) return eliminate_in_registers<method, Arithmetic>(engine, task);
   const bool fits_in_l2 =
       n <= largest_in_block && task.result.count <= bytes_that_stay_in_l2 / (n * n * Index{sizeof(Arithmetic)});
   if (n <= largest_resident<Arithmetic> || fits_in_l2) return eliminate_in_block<method, Arithmetic>(engine, task);

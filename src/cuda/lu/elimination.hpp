@@ -32,13 +32,18 @@ struct Elimination {
   }
 };
 
-inline constexpr Index largest_in_thread = 3;
-inline constexpr Index largest_in_registers = 32;
+template <Scalar Arithmetic>
+inline constexpr int largest_in_thread = sizeof(Arithmetic) == 16 ? 5 : 6;
+template <Method method, Scalar Arithmetic>
+inline constexpr int largest_in_registers = sizeof(Arithmetic) == 4    ? 64
+                                            : sizeof(Arithmetic) == 16 ? 32
+                                            : method == Method::lu     ? 48
+                                                                       : 40;
 inline constexpr Index largest_in_block = 256;
 
 // In each of these, `Arithmetic` is T, or Wide<T> for an inverse.
 
-/// A thread for each matrix. It does not solve.
+/// A thread for each matrix, where lanes that shared one would spend their time on exchanges.
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_thread(Engine& engine, const Elimination<T>& task);
 

@@ -307,7 +307,8 @@ void eliminate_in_block(Engine& engine, const Elimination<T>& task) {
   const int threads = warp_size * std::clamp(affordable_warps, least_warps, useful_warps);
   const Index wave = resident * engine.multiprocessors();
   const Index blocks = layout.spilled > 0 ? std::min(task.result.count, wave) : task.result.count;
-  const auto workspace = engine.allocate<V>(blocks * layout.spilled * layout.pitch());
+  const auto workspace =
+      layout.spilled > 0 ? engine.allocate<V>(blocks * layout.spilled * layout.pitch()) : Buffer<V>();
   layout.workspace = workspace.get();
   layout.ahead = static_cast<int>(wave);
   launch(engine, block_kernel<method, T, V>, {blocks, threads, layout.shared_bytes()}, task, layout);

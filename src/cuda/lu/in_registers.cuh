@@ -1,4 +1,4 @@
-// Orders up to 32: a group of lanes takes a matrix through one panel, in one pass over memory.
+// Orders up to 32 to 64, by type: a lane or a group of lanes takes a matrix through one panel, in one pass over memory.
 #pragma once
 
 #include <bit>
@@ -11,7 +11,7 @@ namespace shoal::cuda {
 
 inline constexpr int register_kernel_threads = 128;
 
-/// One matrix of order n <= width, in the arithmetic V.
+/// One matrix of order n <= width, or n = width for a single lane, in the arithmetic V.
 template <Method method, class T, class V, int width, int lanes>
 class RegisterElimination {
  public:
@@ -20,7 +20,7 @@ class RegisterElimination {
   static constexpr int rounds = Tile::rounds;
 
   struct Shared {
-    PivotRow<V, width> pivot_rows[groups];
+    PivotRow<V, width> pivot_rows[lanes > 1 ? groups : 1];
     alignas(16) int sources[groups][width];
     typename Tile::Storage tiles[groups];
   };
@@ -29,9 +29,13 @@ class RegisterElimination {
 
   __device__ __forceinline__ void run() {
     read();
-    GroupSearch<V, width, lanes> search{shared_memory<Shared>()->pivot_rows + group_};
+    auto search = pivot_search();
     tally_.lift(rows_);
-    eliminate_panel<method>(rows_, 0, n_, search);
+    if constexpr (method == Method::lu && width >= least_looped_width) {
+      factor_through_tile(search);
+    } else {
+      eliminate_panel<method>(rows_, 0, n_, search);
+    }
     tally_.lift(rows_);
     for_each_row([&](Row& row, int) { tally_.add_pivot(row.signed_pivot(), row.position); });
     if constexpr (method == Method::gauss_jordan) {
@@ -49,6 +53,17 @@ class RegisterElimination {
 
  private:
   using Row = PanelRow<V, width>;
+
+  /// From here on, an LU that is unrolled waits for its instructions longer than loops take over their extra work.
+  static constexpr int least_looped_width = std::is_same_v<V, double> ? 40 : 24;
+
+  __device__ __forceinline__ auto pivot_search() const {
+    if constexpr (lanes == 1) {
+      return ThreadSearch<V, width>{};
+    } else {
+      return GroupSearch<V, width, lanes>{shared_memory<Shared>()->pivot_rows + group_};
+    }
+  }
 
   /// Calls visit(row, its number) for this lane's rows of the matrix.
   template <class Visit>
@@ -78,9 +93,24 @@ class RegisterElimination {
     tally_.note_input(watch.all_finite());
   }
 
-  __device__ __forceinline__ void write() {
-    if (live_) tally_.note_result(tile_.write(task_.result, b_));
+  /// Each lane parks its finished entries in its own rows of the tile.
+  template <class Search>
+  __device__ __forceinline__ void factor_through_tile(Search& search) {
+    factor_in_loops < width<48 ? 4 : 8>(
+                          rows_, 0, n_, search,
+                          [&](int r, int k, V value) {
+                            if (Tile::line(r) < n_) tile_(Tile::line(r), k) = value;
+                          });
+    __syncwarp();
+#pragma unroll
+    for (int r = 0; r < rounds; ++r) {
+#pragma unroll
+      for (int j = 0; j < width; ++j) rows_[r].entry[j] = tile_(Tile::readable_line(r), j);
+    }
+    __syncwarp();
   }
+
+  __device__ __forceinline__ void write() { tally_.note_result(tile_.write(task_.result, b_, live_)); }
 
   __device__ __forceinline__ Real<V> largest_column_norm() const {
     Real<V> largest = 0;
@@ -103,13 +133,16 @@ class RegisterElimination {
       if (Tile::inside(r)) sources_[i < n_ ? rows_[r].position + width - n_ : i - n_] = i;
     }
     __syncwarp();
+    constexpr int at_once = width % 4 == 0 ? 4 : 1;
+    struct alignas(at_once * sizeof(int)) Columns {
+      int at[at_once];
+    };
 #pragma unroll
-    for (int base = 0; base < width; base += 4) {
-      const int4 four = *reinterpret_cast<const int4*>(sources_ + base);
-      const int columns[] = {four.x, four.y, four.z, four.w};
+    for (int base = 0; base < width; base += at_once) {
+      const Columns columns = *reinterpret_cast<const Columns*>(sources_ + base);
       for_each_row([&](Row& row, int) {
 #pragma unroll
-        for (int e = 0; e < 4; ++e) tile_(row.position, columns[e]) = row.entry[base + e];
+        for (int e = 0; e < at_once; ++e) tile_(row.position, columns.at[e]) = row.entry[base + e];
       });
     }
     __syncwarp();
@@ -139,7 +172,7 @@ class RegisterElimination {
   const Elimination<T>& task_;
   const Index b_;
   const bool live_;  ///< false for a group beyond the batch, which only keeps step with its warp
-  const int n_ = static_cast<int>(task_.a.rows);
+  const int n_ = lanes == 1 ? width : static_cast<int>(task_.a.rows);
   const unsigned group_ = threadIdx.x / lanes;
   const Tile tile_{shared_memory<Shared>()->tiles[group_]};
   int* const sources_ = shared_memory<Shared>()->sources[group_];
@@ -147,10 +180,10 @@ class RegisterElimination {
   Tally<V> tally_;
 };
 
-/// Enough blocks that a thread gets its rows and at least 40 registers more.
+/// Enough blocks that a thread gets its rows and at least 40 registers more, and a single lane its pivots too.
 template <class V, int width, int lanes>
-inline constexpr int register_kernel_blocks = 512 /
-                                              (static_cast<int>(ceil_div(width, lanes) * width * sizeof(V)) / 4 + 40);
+inline constexpr int register_kernel_blocks =
+    512 / (static_cast<int>(ceil_div(width, lanes) * (width + (lanes == 1 ? 3 : 0)) * sizeof(V)) / 4 + 40);
 
 template <Method method, class T, class V, int width, int lanes>
 __global__ void __launch_bounds__(register_kernel_threads, register_kernel_blocks<V, width, lanes>)
@@ -166,16 +199,18 @@ __global__ void __launch_bounds__(register_kernel_threads, register_kernel_block
 /// dominates.
 template <class V>
 constexpr int lanes_for(int width) {
+  if (width < 8) return 1;
   if (width == 12 || (width == 24 && !is_complex<V>)) return width / 3;
   if (width == 8 && std::is_same_v<Real<V>, float>) return width / 2;
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(width)));
+  if (width == 48 && sizeof(V) == 4) return width / 3;
+  return std::min(warp_size, static_cast<int>(std::bit_ceil(static_cast<unsigned>(width))));
 }
 
 /// Launches the first size class that holds the matrices.
-template <Method method, class T, class V, int width, int... wider>
+template <Method method, class T, class V, int largest, int width, int... wider>
 void launch_size_class(Engine& engine, const Elimination<T>& task) {
-  if constexpr (sizeof...(wider) > 0) {
-    if (task.a.rows > width) return launch_size_class<method, T, V, wider...>(engine, task);
+  if constexpr (width < largest) {
+    if (task.a.rows > width) return launch_size_class<method, T, V, largest, wider...>(engine, task);
   }
   constexpr int lanes = lanes_for<V>(width);
   using Worker = RegisterElimination<method, T, V, width, lanes>;
@@ -185,8 +220,14 @@ void launch_size_class(Engine& engine, const Elimination<T>& task) {
 }
 
 template <Method method, Scalar Arithmetic, Scalar T>
+void eliminate_in_thread(Engine& engine, const Elimination<T>& task) {
+  launch_size_class<method, T, Value<Arithmetic>, largest_in_thread<Arithmetic>, 1, 2, 3, 4, 5, 6>(engine, task);
+}
+
+template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_registers(Engine& engine, const Elimination<T>& task) {
-  launch_size_class<method, T, Value<Arithmetic>, 4, 8, 12, 16, 24, largest_in_registers>(engine, task);
+  launch_size_class<method, T, Value<Arithmetic>, largest_in_registers<method, Arithmetic>, 8, 12, 16, 24, 32, 40, 48,
+                    64>(engine, task);
 }
 
 }  // namespace shoal::cuda

@@ -41,8 +41,9 @@ struct PanelRow {
   }
 };
 
-/// Chooses pivot k from entry `column`, and exchanges its position with that of row k.
-template <class V, int width, int count, class Search>
+/// Chooses pivot k from entry `column`, and exchanges its position with that of row k. The last `spent` entries are
+/// of no interest.
+template <int spent = 0, class V, int width, int count, class Search>
 __device__ __forceinline__ const PivotRow<V, width>& choose_pivot(PanelRow<V, width> (&rows)[count], int k, int column,
                                                                   Search& search) {
   __builtin_assume(k >= 0);
@@ -56,7 +57,7 @@ __device__ __forceinline__ const PivotRow<V, width>& choose_pivot(PanelRow<V, wi
   const auto& chosen = search.find(candidates, column, [&](int r, PivotRow<V, width>& to) {
     constexpr int per_store = sizeof(V) < 16 ? 16 / sizeof(V) : 1;
 #pragma unroll
-    for (int j = 0; j < width; ++j) {
+    for (int j = 0; j < width - spent; ++j) {
       if (j >= column / per_store * per_store) to.entry[j] = rows[r].entry[j];
     }
     to.position = candidates[r].position;
@@ -72,6 +73,32 @@ __device__ __forceinline__ const PivotRow<V, width>& choose_pivot(PanelRow<V, wi
   return chosen;
 }
 
+/// Turns entry `column` of the rows below pivot k into their multipliers, which are also their `factors`.
+template <class V, int width, int count>
+__device__ __forceinline__ void find_multipliers(PanelRow<V, width> (&rows)[count], int k, int column, V pivot,
+                                                 V (&factors)[count]) {
+  const Divisor<V> divisor(pivot == V(0) ? V(1) : pivot);  // below a zero pivot, all is zero
+#pragma unroll
+  for (int r = 0; r < count; ++r) {
+    const V multiplier = divisor.multiplier(rows[r].entry[column]);
+    const bool below = rows[r].position > k;
+    rows[r].entry[column] = below ? multiplier : rows[r].entry[column];
+    factors[r] = below ? multiplier : V(0);
+  }
+}
+
+/// Subtracts multiples of the pivot row from the first `live` entries, and drops the first.
+template <int live, class V, int width, int count>
+__device__ __forceinline__ void subtract_and_shift(PanelRow<V, width> (&rows)[count], const V (&factors)[count],
+                                                   const PivotRow<V, width>& chosen) {
+#pragma unroll
+  for (int j = 1; j < live; ++j) {
+    const V above = chosen[j];
+#pragma unroll
+    for (int r = 0; r < count; ++r) rows[r].entry[j - 1] = multiply_add(-factors[r], above, rows[r].entry[j]);
+  }
+}
+
 /// Leaves L and U. It may take a few steps past the matrix's last column, which change no row of the matrix.
 template <class V, int width, int count, class Search>
 __device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], int first, int columns,
@@ -80,15 +107,8 @@ __device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], 
   for (int c = 0; c < width; ++c) {
     if (c % 2 == 0 && c >= columns) return;
     const auto& chosen = choose_pivot(rows, first + c, c, search);
-    const Divisor<V> divisor(chosen[c] == V(0) ? V(1) : chosen[c]);  // below a zero pivot, all is zero
     V factors[count];
-#pragma unroll
-    for (int r = 0; r < count; ++r) {
-      const V multiplier = divisor.multiplier(rows[r].entry[c]);
-      const bool below = rows[r].position > first + c;
-      rows[r].entry[c] = below ? multiplier : rows[r].entry[c];
-      factors[r] = below ? multiplier : V(0);
-    }
+    find_multipliers(rows, first + c, c, chosen[c], factors);
 #pragma unroll
     for (int j = 0; j < width; ++j) {
       if (j <= c) continue;
@@ -97,6 +117,25 @@ __device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], 
       for (int r = 0; r < count; ++r) rows[r].entry[j] = multiply_add(-factors[r], above, rows[r].entry[j]);
     }
   }
+}
+
+/// The same from column k of a whole matrix of order n, in loops that fit the instruction cache. Each step hands its
+/// finished column to keep(r, k, value) and moves the other entries down by one. Every `stride` steps, a shorter loop
+/// takes over.
+template <int stride, int spent = 0, class V, int width, int count, class Search, class Keep>
+__device__ __forceinline__ void factor_in_loops(PanelRow<V, width> (&rows)[count], int k, int n, Search& search,
+                                                Keep keep) {
+  constexpr int live = width - spent;
+#pragma unroll 1
+  for (; n - k > live - stride; ++k) {
+    const auto& chosen = choose_pivot<spent>(rows, k, 0, search);
+    V factors[count];
+    find_multipliers(rows, k, 0, chosen[0], factors);
+#pragma unroll
+    for (int r = 0; r < count; ++r) keep(r, k, rows[r].entry[0]);
+    subtract_and_shift<live>(rows, factors, chosen);
+  }
+  if constexpr (live > stride) factor_in_loops<stride, spent + stride>(rows, k, n, search, keep);
 }
 
 /// Leaves the columns of the whole row operation that belong to the pivot rows. Each step rotates the entries by one,
@@ -111,12 +150,7 @@ __device__ __forceinline__ void invert_panel(PanelRow<V, width> (&rows)[count], 
     V factors[count];
 #pragma unroll
     for (int r = 0; r < count; ++r) factors[r] = divisor.multiplier(rows[r].position == k ? V(0) : rows[r].entry[0]);
-#pragma unroll
-    for (int j = 1; j < width; ++j) {
-      const V above = chosen[j];
-#pragma unroll
-      for (int r = 0; r < count; ++r) rows[r].entry[j - 1] = multiply_add(-factors[r], above, rows[r].entry[j]);
-    }
+    subtract_and_shift<width>(rows, factors, chosen);
 #pragma unroll
     for (int r = 0; r < count; ++r) rows[r].entry[width - 1] = rows[r].position == k ? V(1) : -factors[r];
   }
