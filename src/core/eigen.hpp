@@ -80,6 +80,9 @@ struct EigenSurvey {
   bool exact;    ///< as in Screening
   bool wanted;
   double largest_value;  ///< max|W|, scaled
+
+  /// Far from overflow and underflow, it is enough to scale the sums.
+  [[nodiscard]] constexpr bool usable_as_stored() const { return exact && exponent > -300 && exponent < 300; }
 };
 
 /// Squares of norms, of the scaled matrices.

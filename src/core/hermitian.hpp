@@ -2,6 +2,7 @@
 // A `Group` is the threads that share one matrix. It has `rank`, `size` and a `max` that keeps NaN.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -91,16 +92,17 @@ struct Screening {
   [[nodiscard]] SHOAL_PORTABLE int exponent() const { return leading_exponent(largest); }
 };
 
-/// Calls visit(readings) at least once in the group for each element of the lower triangle. Neighbouring members take
-/// a patch of the matrix, so that both triangles are read in whole sectors, and each reads several pairs `at_once`.
+/// Calls visit(readings) at least once in the group for each element of the lower triangle, in rows top..n.
+/// Neighbouring members take a patch of the matrix, so that both triangles are read in whole sectors, and each reads
+/// several pairs `at_once`.
 template <int at_once, class Group, Scalar T, class Visit>
-SHOAL_PORTABLE void for_each_pair(const Group& group, const HermitianRef<T>& a, int n, Visit visit) {
+SHOAL_PORTABLE void for_each_pair(const Group& group, const HermitianRef<T>& a, int n, Visit visit, int top = 0) {
   const int height = group.size < 8 ? group.size : 8;
   if constexpr (at_once > 1) {
-    if (n <= 2 * height) return for_each_pair<1>(group, a, n, visit);
+    if (n <= 2 * height) return for_each_pair<1>(group, a, n, visit, top);
   }
   for (int j = group.rank / height; j < n; j += group.size / height) {
-    for (int i = j / height * height + group.rank % height; i < n; i += at_once * height) {
+    for (int i = std::max(j / height * height, top) + group.rank % height; i < n; i += at_once * height) {
       std::array<typename HermitianRef<T>::Readings, at_once> pairs{};
       for (int k = 0; k < at_once; ++k) pairs[k] = a.readings(i + k * height < n ? i + k * height : i, j);
       for (int k = 0; k < at_once; ++k) visit(pairs[k]);
@@ -117,20 +119,41 @@ SHOAL_PORTABLE Real<V> largest_part(V x) {
   }
 }
 
-/// Finds what is not finite, and max|A - A^H| > sqrt(v) max|A|.
-template <int at_once = 1, class Group, Scalar T>
-SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, int n) {
-  using R = Real<T>;
-  using Readings = typename HermitianRef<T>::Readings;
+/// The largest real or imaginary parts of A and of A - A^H. Only the first keeps NaN.
+template <class R>
+struct Extremes {
   R largest = 0;
   R defect = 0;
-  for_each_pair<at_once>(group, a, n, [&](Readings x) {
-    largest = max_or_nan(largest, max_or_nan(largest_part(x.direct), largest_part(x.mirrored)));
-    defect = std::fmax(defect, largest_part(x.direct - x.mirrored));
-  });
-  largest = group.max(largest);
-  defect = group.max(defect);
 
+  template <class Group>
+  [[nodiscard]] SHOAL_PORTABLE Extremes of_all(const Group& group) const {
+    return {static_cast<R>(group.max(largest)), static_cast<R>(group.max(defect))};
+  }
+};
+
+/// Of this member's share of rows top..n and their mirror image.
+template <int at_once, class Group, Scalar T>
+SHOAL_PORTABLE Extremes<Real<T>> find_extremes(const Group& group, const HermitianRef<T>& a, int n, int top = 0) {
+  Extremes<Real<T>> own;
+  const auto visit = [&](typename HermitianRef<T>::Readings x) {
+    own.largest = max_or_nan(own.largest, max_or_nan(largest_part(x.direct), largest_part(x.mirrored)));
+    own.defect = std::fmax(own.defect, largest_part(x.direct - x.mirrored));
+  };
+  // The usual case has a loop of its own, in which nothing depends on the triangle.
+  if (at_once > 1 && a.triangle == Triangle::both) {
+    for_each_pair<at_once>(group, HermitianRef<T>{a.stored, Triangle::both}, n, visit, top);
+  } else {
+    for_each_pair<at_once>(group, a, n, visit, top);
+  }
+  return own;
+}
+
+/// Finds what is not finite, and max|A - A^H| > sqrt(v) max|A|, from each member's extremes.
+template <class Group, Scalar T>
+SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, int n, Extremes<Real<T>> own) {
+  using R = Real<T>;
+  using Readings = typename HermitianRef<T>::Readings;
+  const auto [largest, defect] = own.of_all(group);
   const PowerOfTwo<R> to_unit(-leading_exponent(largest));
   R size_squared = squared_modulus(to_unit(largest));
   R defect_squared = squared_modulus(to_unit(defect));
@@ -149,6 +172,11 @@ SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, in
   if (!is_finite(largest)) return {info::not_finite, false, 0};
   if (defect_squared > v * size_squared) return {info::not_hermitian, false, 0};
   return {info::good, defect == 0 && a.triangle == Triangle::both, largest};
+}
+
+template <int at_once = 1, class Group, Scalar T>
+SHOAL_PORTABLE Screening screen(const Group& group, const HermitianRef<T>& a, int n) {
+  return screen(group, a, n, find_extremes<at_once>(group, a, n));
 }
 
 /// Writes the Hermitian matrix times 2^-exponent, packed in column order.

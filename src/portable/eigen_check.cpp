@@ -8,7 +8,7 @@
 #include "portable/traverse.hpp"
 
 #ifdef __CUDACC__
-#include "cuda/eigh/errors_in_warp.cuh"
+#include "cuda/eigh/errors_on_chip.cuh"
 #endif
 
 namespace shoal {
@@ -17,12 +17,15 @@ namespace {
 /// Up to this order, plain loops beat the back ends' matrix products.
 constexpr int largest_looped_order = 6;
 
+SHOAL_PORTABLE bool is_wanted(const EigenCheck& check, Index b) {
+  if (check.source == PairsFrom::caller) return true;
+  return check.source == PairsFrom::solver ? has_result(check.info[b], 0) : check.info[b] == info::failed_check;
+}
+
 /// Chooses the scale, and writes the info of the caller's matrices and values.
-template <int at_once, Scalar T>
-SHOAL_PORTABLE EigenSurvey survey(Team team, const Eigenpairs<T>& pairs, const EigenCheck& check, Index b) {
-  if (check.source == PairsFrom::solver && !has_result(check.info[b], 0)) return {};
-  if (check.source == PairsFrom::retry && check.info[b] != info::failed_check) return {};
-  const Screening screening = screen<at_once>(team, pairs.matrix(b), pairs.order());
+template <Scalar T>
+SHOAL_PORTABLE EigenSurvey survey(Team team, const Eigenpairs<T>& pairs, const EigenCheck& check, Index b,
+                                  const Screening& screening) {
   double largest = 0;
   for (int j = team.rank; j < pairs.pairs(); j += team.size) {
     largest = max_or_nan<double>(largest, std::fabs(pairs.w.vector(b)[j]));
@@ -90,33 +93,92 @@ SHOAL_PORTABLE void judge(Team team, const Eigenpairs<T>& pairs, const EigenChec
 }
 
 #ifdef __CUDACC__
-constexpr int warps_per_block = 4;
+constexpr int least_block = 128;
 
-template <int most_pairs, Scalar T>
-__global__ void __launch_bounds__(warps_per_block* cuda::warp_size,
-                                  most_pairs * sizeof(Wide<T>) <= 128 ? (is_complex<T> ? 8 : 6) : 4)
-    check_in_warp_kernel(Eigenpairs<T> pairs, EigenCheck check) {
-  const Index b = Index{blockIdx.x} * warps_per_block + cuda::warp_in_block();
+/// A team is a warp, several to a block, or else the whole block.
+template <Scalar T, int across, bool by_warps>
+__global__ void __launch_bounds__(by_warps ? least_block : cuda::largest_team, by_warps ? 7 - across : 1)
+    check_on_chip_kernel(const __grid_constant__ Eigenpairs<T> pairs, EigenCheck check, int room) {
+  const auto thread = static_cast<int>(threadIdx.x);
+  const Team team = by_warps ? Team{cuda::lane_in_warp(), cuda::warp_size} : Team{thread, static_cast<int>(blockDim.x)};
+  __builtin_assume(by_warps || team.size > cuda::warp_size);
+  const int seat = by_warps ? cuda::warp_in_block() : 0;
+  const Index b = Index{blockIdx.x} * (by_warps ? least_block / cuda::warp_size : 1) + seat;
   if (b >= pairs.count) return;
-  const Team warp{cuda::lane_in_warp(), cuda::warp_size};
-  const EigenSurvey surveyed = survey<4>(warp, pairs, check, b);
-  judge(warp, pairs, check, b, surveyed,
-        surveyed.wanted ? cuda::eigen::measure_in_warp<most_pairs>(pairs, b, surveyed) : EigenErrors{});
+  EigenSurvey surveyed{};
+  EigenErrors errors;
+  if (is_wanted(check, b)) {
+    const cuda::eigen::ResidentPairs<T, across, Team> resident(team, pairs, b,
+                                                               cuda::shared_memory<Value<Wide<T>>>() + seat * room);
+    surveyed = survey(team, pairs, check, b, screen<4>(team, resident.matrix(), pairs.order()));
+    if (surveyed.wanted) errors = resident.measure(surveyed);
+  }
+  judge(team, pairs, check, b, surveyed, errors);
 }
 
 /// Says whether the matrices are small enough.
 template <Scalar T>
-bool check_in_warps(cuda::Engine& engine, const Eigenpairs<T>& pairs, const EigenCheck& check) {
+bool check_on_chip(cuda::Engine& engine, const Eigenpairs<T>& pairs, const EigenCheck& check) {
   const int n = pairs.order();
-  if (n > (is_complex<T> ? 24 : 32)) return false;
-  cuda::launch(engine,
-               n <= 8    ? check_in_warp_kernel<8, T>
-               : n <= 16 ? check_in_warp_kernel<16, T>
-                         : check_in_warp_kernel<32, T>,
-               {ceil_div(pairs.count, warps_per_block), warps_per_block * cuda::warp_size}, pairs, check);
+  const Index room = Index{2} * n * cuda::eigen::Resident<T>::pitch_for(n);
+  const Index reserved = 1024;  // for each block
+  const Index resident = engine.shared_memory_per_block() / (bytes_of<Wide<T>>(room) + reserved);
+  const bool fills_a_tile = is_complex<T> && n > 56 && n <= 64;  // of EigenErrorsProblem, which is then quicker
+  if (resident == 0 || fills_a_tile) return false;
+  const auto start = [&](auto kernel, int threads, int seats) {
+    cuda::launch(engine, kernel, {ceil_div(pairs.count, seats), threads, seats * room * sizeof(Wide<T>)}, pairs, check,
+                 static_cast<int>(room));
+  };
+  constexpr int seats = least_block / cuda::warp_size;
+  constexpr int threads_to_hide_latency = 384;
+  if (n <= 8) {
+    start(check_on_chip_kernel<T, 1, true>, least_block, seats);
+  } else if (n <= 16) {
+    start(check_on_chip_kernel<T, 2, true>, least_block, seats);
+  } else if (n <= 24) {
+    start(check_on_chip_kernel<T, 3, true>, least_block, seats);
+  } else {
+    const int threads = group_size(std::max<Index>(64, threads_to_hide_latency / resident), cuda::largest_team);
+    start(check_on_chip_kernel<T, 2, false>, threads, 1);
+  }
   return true;
 }
 #endif
+
+/// On a GPU several teams share the pass over a large matrix, which one could not read at the memory's speed.
+template <Scalar T>
+void survey_in_parts(Engine& engine, const Eigenpairs<T>& pairs, const EigenCheck& check, EigenSurvey* surveys) {
+  const int n = pairs.order();
+  const bool on_gpu = engine.device() == Device::gpu;
+  const int band = on_gpu ? 128 : n;  // the rows and columns of a part
+  const int strip = on_gpu ? 32 : n;
+  const int strips = static_cast<int>(ceil_div(n, strip));
+  const int parts = strips * static_cast<int>(ceil_div(n, band));
+  const Index elements = on_gpu ? 64 * strip : Index{n} * n;  // eight members to a column
+  const Buffer<Extremes<Real<T>>> memory = engine.allocate<Extremes<Real<T>>>(pairs.count * parts);
+  Extremes<Real<T>>* const extremes = memory.get();
+  for_each_team(engine, pairs.count * parts, elements, [=] SHOAL_PORTABLE(Team team, Index item) {
+    if (!is_wanted(check, item / parts)) return;
+    const int part = static_cast<int>(item % parts);
+    const int top = part / strips * band;
+    const Team all_strips{part % strips * team.size + team.rank, strips * team.size};
+    const auto found =
+        find_extremes<4>(all_strips, pairs.matrix(item / parts), std::min(top + band, n), top).of_all(team);
+    if (team.rank == 0) extremes[item] = found;
+  });
+  for_each_team(engine, pairs.count, Index{4} * n, [=] SHOAL_PORTABLE(Team team, Index b) {
+    EigenSurvey surveyed{};
+    if (is_wanted(check, b)) {
+      Extremes<Real<T>> own;
+      for (int part = team.rank; part < parts; part += team.size) {
+        const auto [largest, defect] = extremes[b * parts + part];
+        own = {max_or_nan(own.largest, largest), std::fmax(own.defect, defect)};
+      }
+      surveyed = survey(team, pairs, check, b, screen(team, pairs.matrix(b), n, own));
+    }
+    if (team.rank == 0) surveys[b] = surveyed;
+  });
+}
 
 }  // namespace
 
@@ -125,22 +187,21 @@ void check_eigenpairs(Engine& engine, const Eigenpairs<T>& pairs, const EigenChe
   const Index elements = pairs.a.rows * pairs.a.cols;
   if (pairs.order() <= largest_looped_order) {
     return for_each_team(engine, pairs.count, elements, [=] SHOAL_PORTABLE(Team team, Index b) {
-      const EigenSurvey surveyed = survey<1>(team, pairs, check, b);
+      const EigenSurvey surveyed = is_wanted(check, b)
+                                       ? survey(team, pairs, check, b, screen(team, pairs.matrix(b), pairs.order()))
+                                       : EigenSurvey{};
       judge(team, pairs, check, b, surveyed,
             surveyed.wanted ? measure_by_loops(team, pairs, b, surveyed.exponent) : EigenErrors{});
     });
   }
 #ifdef __CUDACC__
-  if (engine.device() == Device::gpu && check_in_warps(static_cast<cuda::Engine&>(engine), pairs, check)) return;
+  if (engine.device() == Device::gpu && check_on_chip(static_cast<cuda::Engine&>(engine), pairs, check)) return;
 #endif
   const Buffer<EigenSurvey> survey_memory = engine.allocate<EigenSurvey>(pairs.count);
   const Buffer<EigenErrors> error_memory = engine.allocate<EigenErrors>(pairs.count);
   EigenSurvey* surveys = survey_memory.get();
   EigenErrors* errors = error_memory.get();
-  for_each_team(engine, pairs.count, elements / 4, [=] SHOAL_PORTABLE(Team team, Index b) {
-    const EigenSurvey surveyed = survey<4>(team, pairs, check, b);
-    if (team.rank == 0) surveys[b] = surveyed;
-  });
+  survey_in_parts(engine, pairs, check, surveys);
   run_on(engine, EigenErrorsProblem<T>{pairs, surveys, errors});
   for_each_team(engine, pairs.count, pairs.order(),
                 [=] SHOAL_PORTABLE(Team team, Index b) { judge(team, pairs, check, b, surveys[b], errors[b]); });

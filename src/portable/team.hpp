@@ -7,7 +7,7 @@
 #include "cpu/engine.hpp"
 
 #ifdef __CUDACC__
-#include "cuda/common/launch.cuh"
+#include "cuda/common/lanes.cuh"
 #elif defined(SHOAL_HAS_CUDA)
 #error "Code that uses teams belongs in a folder named portable, which nvcc compiles."
 #endif
@@ -51,15 +51,20 @@ struct Team {
   template <class Combine>
   SHOAL_PORTABLE double reduce(double x, [[maybe_unused]] Combine combine) const {
 #ifdef __CUDA_ARCH__
-    for (int step = min(size, cuda::warp_size) / 2; step > 0; step /= 2)
-      x = combine(x, __shfl_xor_sync(lanes(), x, step));
+    if (size < cuda::warp_size) {
+      for (int step = size / 2; step > 0; step /= 2) x = combine(x, __shfl_xor_sync(lanes(), x, step));
+      return x;
+    }
+    x = cuda::group_reduce<cuda::warp_size>(x, combine);
     if (size > cuda::warp_size) {
       __shared__ double of_warp[cuda::warp_size];
+      const int warps = size / cuda::warp_size;
       __syncthreads();
-      if (rank % cuda::warp_size == 0) of_warp[rank / cuda::warp_size] = x;
+      if (cuda::lane_in_warp() == 0) of_warp[cuda::warp_in_block()] = x;
       __syncthreads();
-      x = of_warp[0];
-      for (int warp = 1; warp < size / cuda::warp_size; ++warp) x = combine(x, of_warp[warp]);
+      x = of_warp[rank & (warps - 1)];
+#pragma unroll 1
+      for (int step = warps / 2; step > 0; step /= 2) x = combine(x, cuda::shuffle_xor(x, step));
     }
 #endif
     return x;

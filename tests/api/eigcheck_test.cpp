@@ -66,7 +66,7 @@ SHOAL_SWEEP(Eigcheck, MediumSizes, medium, try_figures)
 SHOAL_SWEEP(Eigcheck, BlockedSizes, blocked, try_figures)
 
 SHOAL_TYPED_TEST(EigcheckQuick, EveryKernel) {
-  for (const Index n : {5, 7, 13, 30, 41, 50, 90, 125, 140}) {
+  for (const Index n : {5, 7, 13, 19, 30, 41, 60, 90, 125, 140}) {
     const Layout layout = layouts()[n % 2];
     try_figures<T>(context, {.n = n, .seed = 1, .input = layout, .result = layout});
   }
@@ -98,9 +98,24 @@ SHOAL_TYPED_TEST(Eigcheck, Verdicts) {
   }
 }
 
+SHOAL_TYPED_TEST(Eigcheck, NoElementEscapesTheSurvey) {
+  for (const Index n : {33, 130, 270}) {
+    const std::array<Index, 5> lines{0, 31, 32, std::min<Index>(128, n - 2), n - 1};
+    Claims claims(random_hermitian(n, kind_of<T>, n), 1, kind_of<T>, std::ssize(lines) * std::ssize(lines));
+    Codes expected;
+    for (const Index i : lines) {
+      for (const Index j : lines) {
+        claims.a[expected.size()](i, j) += i == j ? std::nan("") : 0.25;
+        expected.push_back(i == j ? info::not_finite : info::not_hermitian);
+      }
+    }
+    EXPECT_EQ(info_of(run_eigcheck<T>(context, claims)), expected) << n;
+  }
+}
+
 SHOAL_TYPED_TEST(Eigcheck, ExtremeScales) {
   const int reach = kind_of<T>.max_exponent() - 30;
-  for (const Index n : {4, 20}) {
+  for (const Index n : {4, 20, 40, 120}) {
     for (const int exponent : {-reach, reach}) {
       Claims claims(scaled(random_hermitian(n, kind_of<T>, 5), exponent), n, kind_of<T>, 4);
       claims.w[1] = 1.001 * claims.w[1];

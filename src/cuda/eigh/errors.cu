@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/instantiate.hpp"
+#include "cuda/common/cursor.cuh"
 #include "cuda/eigh/arithmetic.cuh"
 #include "cuda/eigh/groups.cuh"
 #include "cuda/operations.hpp"
@@ -133,13 +134,12 @@ class Patch {
     const int imaginary = g % parts;
     const double* a = reinterpret_cast<const double*>(panel_a) + (top + g) * panel_pitch + t;
     const double* b = reinterpret_cast<const double*>(panel_b) + (left + g / parts) * panel_pitch + (t ^ imaginary);
-    const int sign = is_complex<V> && imaginary == 0 && t % 2 == 1 ? std::numeric_limits<int>::min() : 0;
+    const int sign = is_complex<V> && imaginary == 0 && t % 2 == 1 ? sign_bit : 0;
 #pragma unroll
     for (int k = 0; k < panel_depth; k += 4) {
 #pragma unroll
       for (int j = 0; j < across; ++j) {
-        const double part = b[j * 8 / parts * panel_pitch + k];
-        const double factor = __hiloint2double(__double2hiint(part) ^ sign, __double2loint(part));
+        const double factor = flipped(b[j * 8 / parts * panel_pitch + k], sign);
 #pragma unroll
         for (int i = 0; i < down; ++i) {
           const double* column = a + i * Tile::rows * panel_pitch + k;
@@ -166,8 +166,7 @@ class TileMeter {
       : pairs_(pairs), b_(b), top_(at.row * side), left_(at.column * side) {}
 
   __device__ __forceinline__ EigenErrors residual(EigenSurvey survey) {
-    // Far from overflow and underflow, it is enough to scale the sums.
-    const bool as_stored = survey.exact && abs(survey.exponent) < 300;
+    const bool as_stored = survey.usable_as_stored();
     const PowerOfTwo<double> before(as_stored ? 0 : -survey.exponent);
     const PowerOfTwo<double> after(as_stored ? -2 * survey.exponent : 0);
     const bool needed = top_ + patch_.top < n() && left_ + patch_.left < m();
@@ -271,15 +270,16 @@ __global__ void __launch_bounds__(side* threads_per_row, resident_threads<T, sid
 /// In a fixed order, so that the same input always gives the same bits.
 __global__ void sum_tiles_kernel(const EigenSurvey* surveys, const EigenErrors* of_tile, int tiles, Index count,
                                  EigenErrors* errors) {
-  const Index b = Span::thread_in_grid();
+  const Index b = Span::thread_in_grid() / warp_size;
   if (b >= count || !surveys[b].wanted) return;
   EigenErrors total;
-#pragma unroll 8
-  for (int k = 0; k < tiles; ++k) {
+  for (int k = lane_in_warp(); k < tiles; k += warp_size) {
     const EigenErrors part = of_tile[b * tiles + k];
     total = {total.residual + part.residual, total.departure + part.departure, std::fmax(total.column, part.column)};
   }
-  errors[b] = total;
+  total = {group_sum<warp_size>(total.residual), group_sum<warp_size>(total.departure),
+           group_max<warp_size>(total.column)};
+  if (lane_in_warp() == 0) errors[b] = total;
 }
 
 template <int side, Scalar T>
@@ -290,8 +290,8 @@ void measure(Engine& engine, const EigenErrorsProblem<T>& problem) {
   const Buffer<EigenErrors> of_tile = engine.allocate<EigenErrors>(blocks);
   launch(engine, tiles_kernel<T, side>, {blocks, side * threads_per_row, 4 * Panel<T, side>::size * sizeof(Wide<T>)},
          problem, tiling, of_tile.get());
-  launch(engine, sum_tiles_kernel, {ceil_div(problem.count, threads), threads}, problem.surveys, of_tile.get(),
-         tiling.tiles(), problem.count, problem.errors);
+  launch(engine, sum_tiles_kernel, {ceil_div(problem.count * warp_size, threads), threads}, problem.surveys,
+         of_tile.get(), tiling.tiles(), problem.count, problem.errors);
 }
 
 template <Scalar T>

@@ -1,15 +1,13 @@
 // Divides a batch of products among thread blocks, and lays out a block's shared memory.
 #pragma once
 
-#include <limits>
 #include <utility>
 
+#include "cuda/common/cursor.cuh"
 #include "cuda/gemm/methods.hpp"
 #include "cuda/gemm/staging.cuh"
 
 namespace shoal::cuda::gemm {
-
-inline constexpr int sign_bit = std::numeric_limits<int>::min();
 
 /// What one block takes: `matrices` whole products, or one tile of one, `inner` terms of the sums at a time.
 struct Share {
