@@ -22,6 +22,13 @@ std::vector<double> multipliers_for(std::span<const double> bounds, int bits) {
   return multipliers;
 }
 
+/// A narrow Gram matrix has too few tiles to occupy a GPU, so its long sums are cut up. Only the products of residues
+/// then still form one strided batch.
+Index segments_for(const Slicing& slicing, Index rows, Index width) {
+  constexpr Index least_depth = 16384;
+  return slicing.residues && width <= 1024 ? std::clamp<Index>(rows / least_depth, 1, most_segments) : 1;
+}
+
 }  // namespace
 
 template <class V>
@@ -51,10 +58,14 @@ void IntegerGram<V>::add(View<const V> rows) {
   const Index most = std::min(most_depth, site_.batch_bytes() / workspace_per_row() + 1);
   const Index depth = round_up(ceil_div(rows.rows, ceil_div(rows.rows, round_up(most, depth_unit))), depth_unit);
   const Slicing slicing = choose_slicing(scheme_, bits_, depth);
-  const Buffer<std::int8_t> bytes = engine.allocate<std::int8_t>(slicing.planes * depth * padded_width());
+  const Index segments = segments_for(slicing, depth, padded_width());
+  const auto planes_for = [&](std::int8_t* data, Index count) {
+    return Planes{data, round_up(ceil_div(count, segments), depth_unit), padded_width(), segments};
+  };
+  const Buffer<std::int8_t> bytes = engine.allocate<std::int8_t>(slicing.planes * planes_for(nullptr, depth).stride());
   for (Index first = 0; first < rows.rows; first += depth) {
     const Index count = std::min(depth, rows.rows - first);
-    const Planes planes{bytes.get(), round_up(count, depth_unit), padded_width()};
+    const Planes planes = planes_for(bytes.get(), count);
     quantize(engine, rows.row_range(first, count), multipliers_.get(), std::ldexp(1, bits_), slicing, planes,
              words().violations());
     add_products(slicing, planes);
@@ -65,19 +76,22 @@ void IntegerGram<V>::add(View<const V> rows) {
 template <class V>
 void IntegerGram<V>::add_products(const Slicing& slicing, Planes planes) {
   Engine& engine = site_.engine();
-  const Index column_bytes = slicing.products() * planes.width * Index{sizeof(std::int32_t)};
+  const Index column_sums = slicing.products() * planes.segments * planes.width;
+  const Index column_bytes = bytes_of<std::int32_t>(column_sums);
   const Index preferred = planes.width <= 4096 ? 256 : 512;
   const Index block = std::min({preferred, round_up(site_.batch_bytes() / column_bytes + 1, width_unit), planes.width});
-  const Buffer<std::int32_t> sums = engine.allocate<std::int32_t>(slicing.products() * planes.width * block);
+  const Buffer<std::int32_t> sums = engine.allocate<std::int32_t>(column_sums * block);
   for (Index first = 0; first < planes.width; first += block) {
     const Index cols = std::min(block, planes.width - first);
     const Index rows = first + cols;
     for (int product = 0; product < slicing.products(); product += slicing.planes) {
       const std::int8_t* right = planes.data + product / slicing.planes * planes.stride() + first * planes.depth;
-      run_on(engine, Int8Problem{planes.data, planes.stride(), right, slicing.residues ? planes.stride() : 0,
-                                 sums.get() + product * rows * cols, rows, cols, planes.depth, slicing.planes});
+      const Index step = planes.segment_stride();
+      run_on(engine,
+             Int8Problem{planes.data, step, right, slicing.residues ? step : 0, sums.get() + product * rows * cols,
+                         rows, cols, planes.depth, slicing.planes * planes.segments});
     }
-    accumulate(engine, sums.get(), rows, cols, first, slicing, words());
+    accumulate(engine, sums.get(), rows, cols, first, planes.segments, slicing, words());
   }
 }
 

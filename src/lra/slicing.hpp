@@ -13,6 +13,7 @@ namespace shoal::lowrank {
 inline constexpr int most_bits = 53;
 inline constexpr Index depth_unit = 256;                  ///< planes are padded to a multiple of these rows
 inline constexpr Index most_depth = 131072 - depth_unit;  ///< rows whose int8 products cannot overflow an int32
+inline constexpr int most_segments = 4;
 
 using Uint128 = __uint128_t;
 
@@ -51,13 +52,15 @@ struct Words {
   }
 };
 
-/// Planes of depth x width bytes each, in column order.
+/// Each plane is a stack of segments of depth x width bytes, in column order.
 struct Planes {
   std::int8_t* data;
   Index depth;
   Index width;
+  Index segments;
 
-  [[nodiscard]] constexpr Index stride() const { return depth * width; }
+  [[nodiscard]] constexpr Index segment_stride() const { return depth * width; }
+  [[nodiscard]] constexpr Index stride() const { return segments * segment_stride(); }
 };
 
 /// Rounds a(i, j) * multipliers[j] to integers of at most `limit` and cuts them into planes, padded with zeros. The
@@ -66,9 +69,9 @@ template <class V>
 void quantize(Engine& engine, View<const V> a, const double* multipliers, double limit, const Slicing& slicing,
               Planes planes, std::int64_t* violations);
 
-/// Adds a block column, given as the rows x cols sums of each product of planes, from column `first` on.
-void accumulate(Engine& engine, const std::int32_t* sums, Index rows, Index cols, Index first, const Slicing& slicing,
-                Words words);
+/// Adds a block column, given as the rows x cols sums of each segment of each product, from column `first` on.
+void accumulate(Engine& engine, const std::int32_t* sums, Index rows, Index cols, Index first, Index segments,
+                const Slicing& slicing, Words words);
 
 /// Writes the whole Gram matrix, with row and column j divided by multipliers[j].
 template <class V>

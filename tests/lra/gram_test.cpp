@@ -62,6 +62,10 @@ SHOAL_TEST(Gram, SpansSeveralBlockColumns) {
   expect_exact<double>(context, integers(20, 530, kind_of<double>, 20), 20);
 }
 
+SHOAL_TYPED_TEST(Gram, IsExactWhenLongSumsAreCutUp) {
+  expect_exact<T>(context, integers(50001, 3, kind_of<T>, 22), 22);
+}
+
 SHOAL_TEST(Gram, DoesNotOverflowOnTheLargestSums) {
   // The extreme integers, and one whose every low byte is -128.
   const std::array values{0x1p53 - 1, 1 - 0x1p53, -static_cast<double>(0x808080808080)};

@@ -25,11 +25,10 @@ struct ColumnPieces {
 
 /// Calls work(i, j) for every element, with consecutive threads on consecutive rows.
 template <class Work>
-void for_each_element(Engine& engine, Index rows, Index cols, Work work) {
+void for_each_element(Engine& engine, Index rows, Index cols, Work work, int elements_per_thread = 4) {
   constexpr Index height = ColumnPieces<Work>::height;
-  constexpr Index wider_teams = 2;  // four elements a thread
   if (rows == 0 || cols == 0) return;
-  for_each_team(engine, ceil_div(rows, height) * cols, wider_teams * std::min(rows, height),
+  for_each_team(engine, ceil_div(rows, height) * cols, std::min(rows, height) * 8 / elements_per_thread,
                 ColumnPieces<Work>{rows, cols, work});
 }
 

@@ -85,15 +85,17 @@ struct Quantize {
 
   /// Neighbouring teams follow the contiguous direction of a.
   SHOAL_PORTABLE void operator()(Team team, Index item) const {
-    const Index units = planes.depth / depth_unit;
+    const auto units = static_cast<unsigned>(planes.depth / depth_unit);  // of one segment
     const bool by_columns = a.row_step == parts;
-    const Index fastest = by_columns ? units : planes.width;
+    const Index fastest = by_columns ? units * planes.segments : planes.width;
     const Index slow = item / fastest;
     const Index fast = item - slow * fastest;
-    const Index first = (by_columns ? fast : slow) * depth_unit;
+    const auto unit = static_cast<unsigned>(by_columns ? fast : slow);
     const Index column = by_columns ? slow : fast;
+    std::int8_t* const to =
+        planes.data + unit / units * planes.segment_stride() + column * planes.depth + unit % units * depth_unit;
     for (int member = team.rank; member < members; member += team.size) {
-      cut(integers(first + member, column), planes.data + column * planes.depth + first + member * run);
+      cut(integers(unit * depth_unit + member, column), to + member * run);
     }
   }
 };
@@ -103,6 +105,7 @@ struct Accumulate {
   Index rows;
   Index cols;
   Index first;
+  Index segments;
   Slicing slicing;
   Words words;
 
@@ -114,7 +117,10 @@ struct Accumulate {
 #pragma unroll 4
 #endif
     for (int product = 0; product < slicing.products(); ++product) {
-      const std::int32_t sum = sums[(product * cols + j) * rows + i];
+      std::int32_t sum = 0;
+      for (int segment = 0; segment < most_segments; ++segment) {
+        if (segment < segments) sum += sums[((product * segments + segment) * cols + j) * rows + i];
+      }
       total += static_cast<Uint128>(sum) * slicing.weights[product];
       if (slicing.residues) ranges += sum * slicing.fractions[product];
     }
@@ -185,9 +191,9 @@ void quantize(Engine& engine, View<const V> a, const double* multipliers, double
                 Quantize{reals, parts, multipliers, limit, slicing, planes, violations});
 }
 
-void accumulate(Engine& engine, const std::int32_t* sums, Index rows, Index cols, Index first, const Slicing& slicing,
-                Words words) {
-  for_each_element(engine, rows, cols, Accumulate{sums, rows, cols, first, slicing, words});
+void accumulate(Engine& engine, const std::int32_t* sums, Index rows, Index cols, Index first, Index segments,
+                const Slicing& slicing, Words words) {
+  for_each_element(engine, rows, cols, Accumulate{sums, rows, cols, first, segments, slicing, words}, 1);
 }
 
 template <class V>
