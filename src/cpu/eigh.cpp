@@ -1,11 +1,13 @@
-// Hermitian eigenproblems by LAPACK: divide and conquer first, and the QR algorithm for a second attempt. Both work in
-// double, since LAPACK's single-precision drivers can miss the residual's limit on a tight cluster.
+// Hermitian eigenproblems by plain loops when small, and otherwise by LAPACK: divide and conquer first, and the QR
+// algorithm for a second attempt. All work in double, since LAPACK's single-precision drivers can miss the residual's
+// limit on a tight cluster.
 #include <tuple>
 #include <vector>
 
 #include "core/instantiate.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/small_eigh.hpp"
 
 namespace shoal::cpu {
 namespace {
@@ -29,13 +31,19 @@ class Driver {
   template <Scalar T>
   void solve(const EighProblem<T>& problem, Index b, std::int32_t success) {
     const Screening screening = screen(Alone{}, problem.matrix(b), n_);
-    std::int32_t code = screening.info;
-    if (code == info::good) {
-      copy_scaled(Alone{}, problem.matrix(b), n_, screening.exponent(), matrix_.data());
-      code = (method_ == Method::qr ? qr() : divide_and_conquer()) == 0 ? success : info::no_convergence;
+    const auto prepare = [&] { copy_scaled(Alone{}, problem.matrix(b), n_, screening.exponent(), matrix_.data()); };
+    const auto finish = [&](std::int32_t code, const int* order) {
+      deliver(Alone{}, problem, b, code, screening.exponent(), values_.data(),
+              problem.vectors() ? matrix_.data() : nullptr, order);
+    };
+    if (screening.info != info::good) return finish(screening.info, nullptr);
+    if (method_ != Method::qr && n_ <= largest_small_eigh) {
+      prepare();
+      SmallEigh loops(n_, reinterpret_cast<Value<Work>*>(matrix_.data()), values_.data());
+      if (loops.solve(problem.vectors(), integer_work_.data())) return finish(success, integer_work_.data());
     }
-    deliver(Alone{}, problem, b, code, screening.exponent(), values_.data(),
-            problem.vectors() ? matrix_.data() : nullptr);
+    prepare();
+    finish((method_ == Method::qr ? qr() : divide_and_conquer()) == 0 ? success : info::no_convergence, nullptr);
   }
 
  private:
