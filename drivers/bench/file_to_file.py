@@ -47,20 +47,22 @@ def python_loop(case: str, device: str, source: Path, target: Path) -> None:
         os.fsync(file.fileno())
 
 
-def measure(name: str, command: list[str], target: Path, repeats: int) -> float:
-    """Prints the times and the peak memory of a whole process, and returns the median time."""
-    seconds, peak = [], 0
-    for _ in range(repeats):
-        target.unlink(missing_ok=True)
-        os.sync()
-        start = time.perf_counter()
-        _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-        seconds.append(time.perf_counter() - start)
-        peak = max(peak, usage.ru_maxrss)
-        if status != 0:
-            sys.exit(f"{name} ended with status {os.waitstatus_to_exitcode(status)}")
-    median = statistics.median(seconds)
-    print(f"{name}: median {median:.2f} s, {min(seconds):.2f} to {max(seconds):.2f} s, peak memory {peak >> 10} MiB")
+def measure(command: list[str], target: Path) -> tuple[float, int]:
+    """Returns the seconds and the peak memory in KiB of a whole process."""
+    target.unlink(missing_ok=True)
+    os.sync()
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+    if status != 0:
+        sys.exit(f"{command[0]} ended with status {os.waitstatus_to_exitcode(status)}")
+    return time.perf_counter() - start, usage.ru_maxrss
+
+
+def summarise(name: str, runs: list[tuple[float, int]]) -> float:
+    """Prints the times and the peak memory, and returns the median time."""
+    seconds, peaks = zip(*runs, strict=True)
+    median: float = statistics.median(seconds)
+    print(f"{name}: median {median:.2f} s of", *(f"{s:.2f}" for s in seconds), f"in {max(peaks) >> 10} MiB")
     return median
 
 
@@ -88,10 +90,14 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
             pass
     operand = f"{source}:/k/H*" if options.case == "datasets" else str(source)
     inverse = [options.shoal, "inverse", operand, "-o", str(target), "--device", options.device, "--quiet"]
-    ours = measure("shoal", inverse + (["--memory", options.memory] if options.memory else []), target, options.repeats)
-    verify(options.case, source, target)
+    inverse += ["--memory", options.memory] if options.memory else []
     loop = [sys.executable, __file__, options.case, str(folder), "--device", options.device, "--loop"]
-    print(f"ratio: {measure('python', loop, target, options.repeats) / ours:.2f}")
+    ours, theirs = [], []
+    for _ in range(options.repeats):  # in turns, since the speed of a disk or a shared host drifts
+        theirs.append(measure(loop, target))
+        ours.append(measure(inverse, target))
+    verify(options.case, source, target)
+    print(f"ratio: {summarise('python', theirs) / summarise('shoal', ours):.2f}")
 
 
 def main() -> None:

@@ -124,14 +124,22 @@ class DatasetMaker {
     check(H5Pset_fill_time(creation_, H5D_FILL_TIME_NEVER), writing);
     check(H5Pset_obj_track_times(creation_, false), writing);
     check(H5Pset_create_intermediate_group(linking_, 1), writing);
+    // A group that tracks the order of its links keeps a few of them in its header, with no tree or heap to build.
+    check(H5Pset_link_creation_order(grouping_, H5P_CRT_ORDER_TRACKED), writing);
+    constexpr unsigned usual_links = 6;
+    constexpr unsigned usual_name_length = 8;
+    check(H5Pset_est_link_info(grouping_, usual_links, usual_name_length), writing);
+    check(H5Pset_obj_track_times(grouping_, false), writing);
   }
 
   Index create(const ResultDataset& dataset) {
     const std::size_t slash = dataset.path.rfind('/') + 1;
     Handle& type = types_[dataset.type];
     if (!type.valid()) type = hdf5_type(dataset.type);
-    const Handle handle(H5Dcreate2(group(dataset.path.substr(0, slash)), dataset.path.c_str() + slash, type,
-                                   make_dataspace(dataset.shape), H5P_DEFAULT, creation_, H5P_DEFAULT),
+    Handle& space = spaces_[dataset.shape];
+    if (!space.valid()) space = make_dataspace(dataset.shape);
+    const Handle handle(H5Dcreate2(group(dataset.path.substr(0, slash)), dataset.path.c_str() + slash, type, space,
+                                   H5P_DEFAULT, creation_, H5P_DEFAULT),
                         writing);
     if (dataset.order == Order::row) put(handle, "order", row_type_, scalar_, "row", true);
     if (dataset.order == Order::column) put(handle, "order", column_type_, scalar_, "column", true);
@@ -151,7 +159,7 @@ class DatasetMaker {
   hid_t group(const std::string& path) {
     if (path.size() <= 1) return file_;
     if (path != group_path_) {
-      hid_t id = H5Gcreate2(file_, path.c_str(), linking_, H5P_DEFAULT, H5P_DEFAULT);
+      hid_t id = H5Gcreate2(file_, path.c_str(), linking_, grouping_, H5P_DEFAULT);
       if (id < 0) id = H5Gopen2(file_, path.c_str(), H5P_DEFAULT);
       group_ = Handle(id, writing);
       group_path_ = path;
@@ -162,10 +170,12 @@ class DatasetMaker {
   hid_t file_;
   Handle creation_{H5Pcreate(H5P_DATASET_CREATE), writing};
   Handle linking_{H5Pcreate(H5P_LINK_CREATE), writing};
+  Handle grouping_{H5Pcreate(H5P_GROUP_CREATE), writing};
   Handle scalar_ = make_dataspace({});
   Handle row_type_ = text_type("row");
   Handle column_type_ = text_type("column");
   std::map<ElementType, Handle> types_;
+  std::map<Shape, Handle> spaces_;
   std::string group_path_;
   Handle group_;
 };
