@@ -23,7 +23,8 @@ followed by any of these, as in solve_3:row:T or gemm:m=4:k=100:NC
   :m=M, :k=K           gemm multiplies M x K by K x N
   :rank=K              lra stops at this rank
   :clustered           eigenvalues in one tight cluster
-  :checked             with the library's checks on)";
+  :checked             with the library's checks on
+  :c                   through the C interface (not for lra))";
 
 namespace {
 
@@ -67,6 +68,8 @@ void read_modifier(const std::string& word, Case& c) {
     c.clustered = true;
   } else if (word == "checked") {
     c.checked = true;
+  } else if (word == "c") {
+    c.through_c = true;
   } else {
     throw std::invalid_argument("unknown modifier '" + word + "'");
   }
@@ -123,6 +126,7 @@ Case parse(const Row& row) {
   const bool is_lra = c.routine == Routine::lra || c.routine == Routine::lra_exact;
   c.half = c.type == 'H' || c.type == 'J';
   if (c.half && !is_lra) throw std::invalid_argument("only lra takes half precision");
+  if (c.through_c && is_lra) throw std::invalid_argument("lra is timed only through C++");
   if (c.half) c.type = c.type == 'H' ? 'S' : 'C';
   const double elements = is_lra ? static_cast<double>(c.n) : cost_of(c).elements;
   if (elements * static_cast<double>(c.batch) > most_elements) throw std::invalid_argument("too large for any memory");

@@ -40,6 +40,7 @@ struct Case {
   bool half = false;  ///< the data is stored in half precision, and `type` is that of the results
   bool clustered = false;
   bool checked = false;  ///< the library's own checks are timed too
+  bool through_c = false;
 };
 
 /// The names and modifiers, for --help.

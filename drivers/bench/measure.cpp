@@ -8,11 +8,7 @@
 #include "operand.hpp"
 #include "probe.hpp"
 #include "shoal/compare.hpp"
-#include "shoal/eigh.hpp"
-#include "shoal/gemm.hpp"
-#include "shoal/getrf.hpp"
-#include "shoal/inverse.hpp"
-#include "shoal/solve.hpp"
+#include "through_c.hpp"
 
 namespace shoal::bench {
 namespace {
@@ -58,7 +54,7 @@ class Trial {
     wanted.logabsdet = logabsdet.get();
     wanted.rcond = rcond.get();
     const InverseOptions options{c_.precision, c_.op_a != Op::none};
-    const double ms = timer_.median_ms([&] { inverse(context_, a.view(), x.view(), wanted, options); });
+    const double ms = time([&](auto& caller) { inverse(caller, a.view(), x.view(), wanted, options); });
     // Elimination keeps one of XA - I and AX - I small.
     const Factor<T> result{x.view(), options.transpose ? Op::transpose : Op::none};
     std::vector<double> errors = discrepancies<T>(context_, {result, {a.view()}}, {});
@@ -73,7 +69,7 @@ class Trial {
     const auto memory = per_matrix<std::int32_t>(c_.n);
     const auto pivots = packed_vectors(memory.get(), c_.n, c_.batch);
     const double ms =
-        timer_.median_ms([&] { getrf(context_, a.view(), lu.view(), pivots, report(c_.checked), {c_.precision}); });
+        time([&](auto& caller) { getrf(caller, a.view(), lu.view(), pivots, report(c_.checked), {c_.precision}); });
     const Product<T> factors = {{lu.view(), Op::none, Part::unit_lower}, {lu.view(), Op::none, Part::upper}};
     const Product<T> permuted = {{a.view(), Op::none, Part::whole, pivots.data}};
     return {ms, worst(discrepancies(context_, factors, permuted), rounding_limit())};
@@ -87,13 +83,13 @@ class Trial {
     const Report<T> wanted = report(c_.checked);
     double ms = 0;
     if (c_.routine == Routine::solve) {
-      ms = timer_.median_ms([&] { solve(context_, a.view(), b.view(), x.view(), wanted, options); });
+      ms = time([&](auto& caller) { solve(caller, a.view(), b.view(), x.view(), wanted, options); });
     } else {
       const Operand<T> lu = output(c_.n, c_.n);
       const auto memory = per_matrix<std::int32_t>(c_.n);
       const auto pivots = packed_vectors(memory.get(), c_.n, c_.batch);
       getrf(context_, a.view(), lu.view(), pivots, report(false), {c_.precision});
-      ms = timer_.median_ms([&] { getrs(context_, lu.view(), pivots, b.view(), x.view(), wanted, options); });
+      ms = time([&](auto& caller) { getrs(caller, lu.view(), pivots, b.view(), x.view(), wanted, options); });
     }
     return {ms, worst(discrepancies<T>(context_, {{a.view(), c_.op_a}, {x.view()}}, {{b.view()}}), rounding_limit())};
   }
@@ -104,7 +100,7 @@ class Trial {
     const Operand<T> c = output(c_.m, c_.n);
     const GemmOptions<T> options{.op_a = c_.op_a, .op_b = c_.op_b, .precision = c_.precision};
     std::int32_t* const flags = c_.checked ? info_.get() : nullptr;
-    const double ms = timer_.median_ms([&] { gemm(context_, a.view(), b.view(), c.view(), options, flags); });
+    const double ms = time([&](auto& caller) { gemm(caller, a.view(), b.view(), c.view(), options, flags); });
     const Product<T> product = {{a.view(), c_.op_a}, {b.view(), c_.op_b}};
     return {ms, worst(discrepancies(context_, product, {{c.view()}}), rounding_limit(), c_.checked)};
   }
@@ -116,25 +112,32 @@ class Trial {
     const auto memory = per_matrix<Real<T>>(c_.n);
     const auto w = packed_vectors(memory.get(), c_.n, c_.batch);
     const EigenOptions options{.precision = c_.precision};
-    const auto decompose = [&] { eigh(context_, a.view(), w, z.view(), report(c_.checked), options); };
-    const auto judge = [&] { eigcheck(context_, a.view(), w, z.view(), report(true), options); };
+    const auto decompose = [&](auto& caller) { eigh(caller, a.view(), w, z.view(), report(c_.checked), options); };
+    const auto judge = [&](auto& caller) { eigcheck(caller, a.view(), w, z.view(), report(true), options); };
     const double limit = eigen_threshold<T>(c_.n, c_.precision);
     double ms = 0;
     if (c_.routine == Routine::eigh) {
-      ms = timer_.median_ms(decompose);
+      ms = time(decompose);
       worst(std::vector<double>(c_.batch), limit);  // its own flags, before eigcheck replaces them
-      judge();
+      judge(context_);
     } else if (c_.routine == Routine::eigcheck) {
-      decompose();
-      ms = timer_.median_ms(judge);
+      decompose(context_);
+      ms = time(judge);
     } else {
-      decompose();
+      decompose(context_);
       const auto more_memory = per_matrix<Real<T>>(c_.n);
       const auto alone = packed_vectors(more_memory.get(), c_.n, c_.batch);
-      ms = timer_.median_ms([&] { eigvalsh(context_, a.view(), alone, report(false), options); });
+      ms = time([&](auto& caller) { eigvalsh(caller, a.view(), alone, report(false), options); });
       compare<Real<T>>(context_, w.as_columns(), alone.as_columns(), limit, residual_.get(), info_.get());
     }
     return {ms, worst(to_host(context_, residual_, c_.batch), limit)};
+  }
+
+  template <class Call>
+  double time(Call call) {
+    if (!c_.through_c) return timer_.median_ms([&] { call(context_); });
+    ThroughC caller(context_);
+    return timer_.median_ms([&] { call(caller); });
   }
 
   Operand<T> input(Index rows, Index cols, int seed) {

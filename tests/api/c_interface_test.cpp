@@ -12,18 +12,6 @@ namespace {
 
 constexpr Index n = 5;
 
-template <class T>
-shoal_vectors c_vectors(const Batch<T>& batch) {
-  const VectorBatch<T> v = batch.vectors();
-  return {v.data, v.size, v.count, v.stride};
-}
-
-template <Scalar T>
-shoal_report c_report(const Reports<T>& reports) {
-  const Report<T> r = reports.view();
-  return {r.info, r.sign, r.logabsdet, r.rcond, r.residual, r.orthogonality};
-}
-
 SHOAL_TYPED_TEST(CInterface, InverseAndCompare) {
   const CContext handle = c_context(context);
   const Matrix matrix = dominant(n, kind_of<T>, 1);
@@ -32,7 +20,7 @@ SHOAL_TYPED_TEST(CInterface, InverseAndCompare) {
   const Reports<T> reports(context, 2, {true, true, true});
   const shoal_matrices from = c_matrices(a.view());
   const shoal_matrices to = c_matrices(x.view());
-  const shoal_report report = c_report(reports);
+  const shoal_report report = c_report(reports.view());
   const shoal_options options{.op = SHOAL_OP_TRANSPOSE};
   ASSERT_EQ(shoal_inverse(handle.get(), &from, &to, &report, &options), SHOAL_SUCCESS) << shoal_last_error();
   EXPECT_LT(inverse_residual(with_op(x.read()[1], Op::transpose), matrix), 1e-6);
@@ -53,9 +41,9 @@ SHOAL_TYPED_TEST(CInterface, FactorSolveAndMultiply) {
   const auto [a, lu, b, x] = std::array{c_matrices(batches[0].view()), c_matrices(batches[1].view()),
                                         c_matrices(batches[2].view()), c_matrices(batches[3].view())};
   const Batch<std::int32_t> pivot_batch(context, n, 1, 1);
-  const shoal_vectors pivots = c_vectors(pivot_batch);
+  const shoal_vectors pivots = c_vectors(pivot_batch.vectors());
   const Reports<T> reports(context, 1, {.residual = true});
-  const shoal_report report = c_report(reports);
+  const shoal_report report = c_report(reports.view());
   const shoal_options options{.op = SHOAL_OP_CONJUGATE_TRANSPOSE, .precision = SHOAL_PRECISION_DOUBLE};
 
   ASSERT_EQ(shoal_getrf(handle.get(), &a, &lu, &pivots, &report, nullptr), SHOAL_SUCCESS);
@@ -77,8 +65,8 @@ SHOAL_TYPED_TEST(CInterface, Eigenpairs) {
   const Reports<T> reports(context, 1, {.residual = true, .orthogonality = true});
   const shoal_matrices a = c_matrices(matrix.view());
   const shoal_matrices z = c_matrices(vectors.view());
-  const shoal_vectors w = c_vectors(values);
-  const shoal_report report = c_report(reports);
+  const shoal_vectors w = c_vectors(values.vectors());
+  const shoal_report report = c_report(reports.view());
   const shoal_options lower{.triangle = SHOAL_TRIANGLE_LOWER};
   const shoal_options upper{.triangle = SHOAL_TRIANGLE_UPPER};
 
