@@ -10,11 +10,11 @@
 namespace shoal::cuda {
 namespace {
 
-constexpr int most_threads = largest_in_block;
-
-/// Of the largest size, as far as registers go.
-template <class T>
-constexpr int blocks_per_multiprocessor = is_complex<T> ? 1 : 2;
+/// On a multiprocessor, as far as registers go.
+template <class V>
+constexpr int resident_warps = !is_complex<V>   ? 16
+                               : sizeof(V) == 8 ? 12
+                                                : 8;
 
 using RowNumber = std::int16_t;
 
@@ -22,10 +22,12 @@ using RowNumber = std::int16_t;
 template <class V>
 struct Layout {
   int padded;
+  int resident;     ///< blocks that fit in the shared memory of a multiprocessor
   int spilled = 0;  ///< the first columns, which LU needs least, go to the workspace
   V* workspace = nullptr;
   int ahead = 0;  ///< how many matrices later the one comes that is fetched to L2 meanwhile
 
+  __host__ __device__ int panel_warps() const { return (padded + warp_size - 1) / warp_size; }
   __host__ __device__ int pitch() const { return strip_pitch(padded); }
   __host__ __device__ int multiplier_pitch() const { return padded + (sizeof(V) == 16 ? 2 : sizeof(V) == 8 ? 4 : 8); }
   __host__ __device__ int shared_values() const {
@@ -34,13 +36,28 @@ struct Layout {
   __host__ std::size_t shared_bytes() const { return shared_values() * sizeof(V) + 2 * padded * sizeof(RowNumber); }
 };
 
+/// Spills as few columns as let so many blocks share a multiprocessor.
 template <class V>
-Layout<V> plan_layout(const Engine& engine, Index n) {
-  constexpr std::size_t static_bytes = 1024;
-  Layout<V> layout{static_cast<int>(round_up(n, strip_width))};
-  const std::size_t room = engine.shared_memory_per_block();
-  while (layout.shared_bytes() + static_bytes > room) layout.spilled += strip_width;
+Layout<V> layout_for(const Engine& engine, Index n, int resident) {
+  constexpr std::size_t other_bytes = 2048;  // static, and the hardware's own
+  Layout<V> layout{static_cast<int>(round_up(n, strip_width)), resident};
+  const std::size_t room = (engine.shared_memory_per_block() + other_bytes / 2) / resident;
+  while (layout.spilled < layout.padded && layout.shared_bytes() + other_bytes > room) layout.spilled += strip_width;
   return layout;
+}
+
+/// A block mostly waits for its pivots, so one more block is worth some columns in L2: the fewer blocks, the more.
+template <class V>
+Layout<V> plan_layout(const Engine& engine, Index n, Index count, bool may_spill) {
+  constexpr double worthwhile_spill = 0.45;  // of the columns, for a second block
+  Layout<V> layout = layout_for<V>(engine, n, 1);
+  while (true) {
+    const Layout<V> tighter = layout_for<V>(engine, n, layout.resident + 1);
+    const bool would_run = may_spill && count > Index{layout.resident} * engine.multiprocessors() &&
+                           tighter.resident * tighter.panel_warps() <= resident_warps<V>;
+    if (tighter.spilled * layout.resident > (would_run ? worthwhile_spill * layout.padded : 0)) return layout;
+    layout = tighter;
+  }
 }
 
 /// V is the type in which the matrix is kept and its panels are eliminated. Updates are in double.
@@ -54,7 +71,7 @@ class BlockElimination {
       : task_(task), layout_(layout), b_(b), n_(static_cast<int>(task.a.rows)) {}
 
   __device__ __forceinline__ void run(typename Search::Shared& search_memory) {
-    Search search(&search_memory, panel_warps());
+    Search search(&search_memory, layout_.panel_warps());
     read();
     __syncthreads();
     if constexpr (method == Method::gauss_jordan) {
@@ -66,7 +83,7 @@ class BlockElimination {
     rows[0].position = thread_ < n_ ? thread_ : no_position;
     for (int first = 0; first < n_; first += strip_width) {
       if (first + strip_width >= n_) prefetch_next();
-      warp_in_block() < panel_warps() ? eliminate(rows, first, search) : stand_by(first, search);
+      warp_in_block() < layout_.panel_warps() ? eliminate(rows, first, search) : stand_by(first, search);
       __syncthreads();
       update(first);
       __syncthreads();
@@ -88,8 +105,6 @@ class BlockElimination {
 
  private:
   using Row = PanelRow<V, strip_width>;
-
-  __device__ int panel_warps() const { return (layout_.padded + warp_size - 1) / warp_size; }
 
   /// Columns are adjacent within each strip.
   __device__ V* column(int j) const { return (j < layout_.spilled ? spilled_ : resident_) + j * layout_.pitch(); }
@@ -284,7 +299,7 @@ class BlockElimination {
 };
 
 template <Method method, class T, class V>
-__global__ void __launch_bounds__(most_threads, blocks_per_multiprocessor<T>)
+__global__ void __launch_bounds__(resident_warps<V>* warp_size, 1)
     block_kernel(const __grid_constant__ Elimination<T> task, const __grid_constant__ Layout<V> layout) {
   using Worker = BlockElimination<method, T, V>;
   __shared__ typename Worker::Search::Shared search_memory;
@@ -299,13 +314,10 @@ __global__ void __launch_bounds__(most_threads, blocks_per_multiprocessor<T>)
 template <Method method, Scalar Arithmetic, Scalar T>
 void eliminate_in_block(Engine& engine, const Elimination<T>& task) {
   using V = Value<Arithmetic>;
-  Layout<V> layout = plan_layout<V>(engine, task.a.rows);
-  const int resident = std::max<int>(1, engine.shared_memory_per_block() / (layout.shared_bytes() + 2048));
-  const int least_warps = static_cast<int>(ceil_div(layout.padded, warp_size));
-  const int useful_warps = std::min(most_threads / warp_size, layout.padded / strip_width);
-  const int affordable_warps = blocks_per_multiprocessor<T> * most_threads / warp_size / resident;
-  const int threads = warp_size * std::clamp(affordable_warps, least_warps, useful_warps);
-  const Index wave = resident * engine.multiprocessors();
+  Layout<V> layout = plan_layout<V>(engine, task.a.rows, task.result.count, !task.solves());
+  const int threads =
+      warp_size * std::clamp(resident_warps<V> / layout.resident, layout.panel_warps(), layout.padded / strip_width);
+  const Index wave = Index{layout.resident} * engine.multiprocessors();
   const Index blocks = layout.spilled > 0 ? std::min(task.result.count, wave) : task.result.count;
   const auto workspace =
       layout.spilled > 0 ? engine.allocate<V>(blocks * layout.spilled * layout.pitch()) : Buffer<V>();

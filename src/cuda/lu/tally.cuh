@@ -81,7 +81,7 @@ class Tally {
   /// The same for all threads of a block.
   template <Method method, class T>
   __device__ __forceinline__ void share_in_block(const Report<T>& report) {
-    constexpr int most_warps = 8;
+    constexpr int most_warps = 16;
     __shared__ __align__(16) unsigned char storage[most_warps * sizeof(Tally)];
     auto* of_warp = reinterpret_cast<Tally*>(storage);
     share<method, warp_size>(report);
