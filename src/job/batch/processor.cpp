@@ -27,7 +27,11 @@ std::byte* HostBuffer::reserve(Index bytes, const std::optional<int>& gpu) {
     size_ = static_cast<Index>(size);
     madvise(pages, size, MADV_HUGEPAGE);  // only a hint: such pages are quicker to pin and to write directly
   }
-  if (gpu && !pinning_) pinning_ = pin(*gpu, {memory_.get(), static_cast<std::size_t>(size_)});
+  if (gpu && !pinning_) {
+    // The driver would fault the pages in under a lock that holds up every other lane.
+    for (Index page = 0; page < size_; page += io::page_bytes) memory_.get()[page] = {};
+    pinning_ = pin(*gpu, {memory_.get(), static_cast<std::size_t>(size_)});
+  }
   return memory_.get();
 }
 
