@@ -36,4 +36,22 @@ SHOAL_PORTABLE inline Wide<V> scaled(V x, int exponent) {
   return from_parts<Wide<V>>(std::ldexp(real_part(wide), exponent), std::ldexp(imag_part(wide), exponent));
 }
 
+/// Multiplication by 2^exponent, in two steps so that both factors are normal numbers.
+template <class R>
+class PowerOfTwo {
+ public:
+  SHOAL_PORTABLE explicit PowerOfTwo(int exponent)
+      : first_(static_cast<R>(power_of_two(exponent / 2))),
+        second_(static_cast<R>(power_of_two(exponent - exponent / 2))) {}
+
+  template <class V>
+  constexpr V operator()(V x) const {
+    return x * first_ * second_;
+  }
+
+ private:
+  R first_;
+  R second_;
+};
+
 }  // namespace shoal

@@ -60,24 +60,6 @@ struct HermitianRef {
   }
 };
 
-/// Multiplication by 2^exponent, in two steps so that both factors are normal numbers.
-template <class R>
-class PowerOfTwo {
- public:
-  SHOAL_PORTABLE explicit PowerOfTwo(int exponent)
-      : first_(static_cast<R>(power_of_two(exponent / 2))),
-        second_(static_cast<R>(power_of_two(exponent - exponent / 2))) {}
-
-  template <class V>
-  constexpr V operator()(V x) const {
-    return x * first_ * second_;
-  }
-
- private:
-  R first_;
-  R second_;
-};
-
 /// The exponent that brings x into [1, 2), or 0 where there is none.
 template <class R>
 SHOAL_PORTABLE int leading_exponent(R x) {

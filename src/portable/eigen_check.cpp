@@ -8,7 +8,7 @@
 #include "portable/traverse.hpp"
 
 #ifdef __CUDACC__
-#include "cuda/eigh/errors_on_chip.cuh"
+#include "portable/cuda/eigen_errors.cuh"
 #endif
 
 namespace shoal {
@@ -93,53 +93,42 @@ SHOAL_PORTABLE void judge(Team team, const Eigenpairs<T>& pairs, const EigenChec
 }
 
 #ifdef __CUDACC__
-constexpr int least_block = 128;
+template <Scalar T, int across, bool small>
+struct CheckOnChip {
+  static constexpr bool by_warps = small;
+  static constexpr int small_blocks = 7 - across;
 
-/// A team is a warp, several to a block, or else the whole block.
-template <Scalar T, int across, bool by_warps>
-__global__ void __launch_bounds__(by_warps ? least_block : cuda::largest_team, by_warps ? 7 - across : 1)
-    check_on_chip_kernel(const __grid_constant__ Eigenpairs<T> pairs, EigenCheck check, int room) {
-  const auto thread = static_cast<int>(threadIdx.x);
-  const Team team = by_warps ? Team{cuda::lane_in_warp(), cuda::warp_size} : Team{thread, static_cast<int>(blockDim.x)};
-  __builtin_assume(by_warps || team.size > cuda::warp_size);
-  const int seat = by_warps ? cuda::warp_in_block() : 0;
-  const Index b = Index{blockIdx.x} * (by_warps ? least_block / cuda::warp_size : 1) + seat;
-  if (b >= pairs.count) return;
-  EigenSurvey surveyed{};
-  EigenErrors errors;
-  if (is_wanted(check, b)) {
-    const cuda::eigen::ResidentPairs<T, across, Team> resident(team, pairs, b,
-                                                               cuda::shared_memory<Value<Wide<T>>>() + seat * room);
-    surveyed = survey(team, pairs, check, b, screen<4>(team, resident.matrix(), pairs.order()));
-    if (surveyed.wanted) errors = resident.measure(surveyed);
+  Eigenpairs<T> pairs;
+  EigenCheck check;
+
+  __device__ __forceinline__ void operator()(Team team, Index b, char* memory) const {
+    EigenSurvey surveyed{};
+    EigenErrors errors;
+    if (is_wanted(check, b)) {
+      const cuda::ResidentPairs<T, across> resident(team, pairs, b, reinterpret_cast<Value<Wide<T>>*>(memory));
+      surveyed = survey(team, pairs, check, b, screen<4>(team, resident.matrix(), pairs.order()));
+      if (surveyed.wanted) errors = resident.measure(surveyed);
+    }
+    judge(team, pairs, check, b, surveyed, errors);
   }
-  judge(team, pairs, check, b, surveyed, errors);
-}
+};
 
 /// Says whether the matrices are small enough.
 template <Scalar T>
 bool check_on_chip(cuda::Engine& engine, const Eigenpairs<T>& pairs, const EigenCheck& check) {
   const int n = pairs.order();
-  const Index room = Index{2} * n * cuda::eigen::Resident<T>::pitch_for(n);
-  const Index reserved = 1024;  // for each block
-  const Index resident = engine.shared_memory_per_block() / (bytes_of<Wide<T>>(room) + reserved);
+  const Index bytes = 2 * cuda::Resident<T>::bytes_for(n);
   const bool fills_a_tile = is_complex<T> && n > 56 && n <= 64;  // of EigenErrorsProblem, which is then quicker
-  if (resident == 0 || fills_a_tile) return false;
-  const auto start = [&](auto kernel, int threads, int seats) {
-    cuda::launch(engine, kernel, {ceil_div(pairs.count, seats), threads, seats * room * sizeof(Wide<T>)}, pairs, check,
-                 static_cast<int>(room));
-  };
-  constexpr int seats = least_block / cuda::warp_size;
-  constexpr int threads_to_hide_latency = 384;
+  if (cuda::resident_teams(engine, bytes) == 0 || fills_a_tile) return false;
+  const auto start = [&](const auto& work) { cuda::for_each_resident(engine, pairs.count, bytes, n, work); };
   if (n <= 8) {
-    start(check_on_chip_kernel<T, 1, true>, least_block, seats);
+    start(CheckOnChip<T, 1, true>{pairs, check});
   } else if (n <= 16) {
-    start(check_on_chip_kernel<T, 2, true>, least_block, seats);
-  } else if (n <= 24) {
-    start(check_on_chip_kernel<T, 3, true>, least_block, seats);
+    start(CheckOnChip<T, 2, true>{pairs, check});
+  } else if (n <= cuda::largest_resident_in_warp) {
+    start(CheckOnChip<T, 3, true>{pairs, check});
   } else {
-    const int threads = group_size(std::max<Index>(64, threads_to_hide_latency / resident), cuda::largest_team);
-    start(check_on_chip_kernel<T, 2, false>, threads, 1);
+    start(CheckOnChip<T, 2, false>{pairs, check});
   }
   return true;
 }

@@ -7,6 +7,10 @@
 #include "portable/backend.hpp"
 #include "portable/traverse.hpp"
 
+#ifdef __CUDACC__
+#include "portable/cuda/residual_on_chip.hpp"
+#endif
+
 namespace shoal {
 namespace {
 
@@ -28,7 +32,7 @@ void measure_left(Engine& engine, MatrixBatch<const W> a, MatrixBatch<const W> x
     const WideNorm norm_x = wide_norm1(team, x, b);
     const double distance = distance_from_identity(team, product, b);
     if (team.rank != 0) return;
-    denominators[b] = scaled(norm_a.mantissa * norm_x.mantissa, norm_a.exponent + norm_x.exponent);
+    denominators[b] = norm_a.times(norm_x);
     residual[b] = ratio(distance, denominators[b]);
   });
 }
@@ -98,6 +102,9 @@ void measure_columns(Engine& engine, MatrixBatch<const W> r, MatrixBatch<const W
 // X A is near I whatever the scale of A, so only the norms need care.
 template <Scalar T>
 void check_inverse(Engine& engine, MatrixBatch<const T> a, MatrixBatch<const T> x, Check check) {
+#ifdef __CUDACC__
+  if (cuda::checks_on_chip<T>(engine, x.rows)) return cuda::check_inverse_on_chip(engine, a, x, check);
+#endif
   using W = Wide<T>;
   const Matrices<const W> wide_a = in_double(engine, a);
   const Matrices<const W> wide_x = in_double(engine, x);
@@ -126,6 +133,9 @@ Scaled<Wide<T>> unfactor(Engine& engine, MatrixBatch<const T> lu, VectorBatch<co
 template <Scalar T>
 void check_factors(Engine& engine, MatrixBatch<const T> a, MatrixBatch<const T> lu,
                    VectorBatch<const std::int32_t> pivots, Check check) {
+#ifdef __CUDACC__
+  if (cuda::checks_on_chip<T>(engine, lu.rows)) return cuda::check_factors_on_chip(engine, a, lu, pivots, check);
+#endif
   const Scaled<Wide<T>> unfactored = unfactor(engine, lu, pivots);
   const MatrixBatch<const Wide<T>> product = unfactored.view;
   const Shift shift = -unfactored.shift;

@@ -72,13 +72,16 @@ SHOAL_PORTABLE double norm1(Team team, const MatrixBatch<T>& batch, Index b) {
 struct WideNorm {
   double mantissa;
   int exponent;
+
+  [[nodiscard]] SHOAL_PORTABLE double times(WideNorm other) const {
+    return scaled(mantissa * other.mantissa, exponent + other.exponent);
+  }
 };
 
-/// The same norm, finite whenever the elements are.
+/// The same norm, finite whenever the elements are, from its plain value.
 template <class T>
-SHOAL_PORTABLE WideNorm wide_norm1(Team team, const MatrixBatch<T>& batch, Index b) {
+SHOAL_PORTABLE WideNorm wide_norm1(Team team, const MatrixBatch<T>& batch, Index b, double norm) {
   constexpr int headroom = 40;
-  double norm = norm1(team, batch, b);
   const int shift = is_finite(norm) ? 0 : headroom;
   if (shift != 0) {
     const MatrixRef<T> a = matrix_of(batch, b);
@@ -87,6 +90,11 @@ SHOAL_PORTABLE WideNorm wide_norm1(Team team, const MatrixBatch<T>& batch, Index
     });
   }
   return {scaled(norm, -exponent_of(norm)), exponent_of(norm) + shift};
+}
+
+template <class T>
+SHOAL_PORTABLE WideNorm wide_norm1(Team team, const MatrixBatch<T>& batch, Index b) {
+  return wide_norm1(team, batch, b, norm1(team, batch, b));
 }
 
 /// Whether `test` holds for any element of matrix b.

@@ -24,9 +24,10 @@ Matrix spoiled(Matrix a, Kind kind) {
   return rounded(a, kind);
 }
 
-/// Sizes for each size of team, in both orders, with elements near 1 and near both ends of the range.
+/// Sizes for each size of team and beyond shared memory, in both orders, with elements near 1 and near both ends of the
+/// range.
 void for_each_case(Kind kind, const std::function<void(const Matrix&, int, Layout)>& run) {
-  for (const Index n : {1, 2, 5, 13, 33, 70}) {
+  for (const Index n : {1, 2, 5, 13, 22, 33, 70, 121}) {
     for (const int end : {-1, 0, 1}) {
       for (const Layout layout : {layouts()[3], layouts()[6]}) {
         SCOPED_TRACE(testing::Message() << "n " << n << ", end " << end << ", " << layout);

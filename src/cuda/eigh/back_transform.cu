@@ -1,6 +1,7 @@
 // Z = Q X on the FP64 tensor cores, eight reflectors at a time: H_0 ... H_7 = I - V T V^H. A slab of a few columns of Z
 // stays in registers throughout. It is held transposed, so that each product's result is the next one's left operand.
 #include "core/instantiate.hpp"
+#include "cuda/common/accumulator.cuh"
 #include "cuda/eigh/arithmetic.cuh"
 #include "cuda/eigh/groups.cuh"
 #include "cuda/eigh/stages.hpp"

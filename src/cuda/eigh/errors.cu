@@ -4,8 +4,8 @@
 #include <array>
 
 #include "core/instantiate.hpp"
+#include "cuda/common/accumulator.cuh"
 #include "cuda/common/cursor.cuh"
-#include "cuda/eigh/arithmetic.cuh"
 #include "cuda/eigh/groups.cuh"
 #include "cuda/operations.hpp"
 

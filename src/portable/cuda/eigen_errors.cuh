@@ -3,90 +3,28 @@
 #pragma once
 
 #include "core/eigen.hpp"
+#include "cuda/common/accumulator.cuh"
 #include "cuda/common/cursor.cuh"
-#include "cuda/common/lanes.cuh"
-#include "cuda/eigh/arithmetic.cuh"
+#include "portable/cuda/resident.cuh"
 
-namespace shoal::cuda::eigen {
+namespace shoal::cuda {
 
-/// A matrix in shared memory, in column order. Each element has room for its value in double.
-template <Scalar T>
-class Resident {
- public:
-  using V = Value<Wide<T>>;
-
-  /// An odd multiple of 4, which keeps a fragment's elements in different banks.
-  static constexpr int pitch_for(int rows) { return (rows + 3) / 4 * 4 | 4; }
-
-  __device__ Resident(V* memory, int rows) : data_(memory), pitch_(pitch_for(rows)) {}
-
-  [[nodiscard]] __device__ int pitch() const { return pitch_; }
-  [[nodiscard]] __device__ V& operator()(int i, int j) const { return data_[i + j * pitch_]; }
-
-  /// The elements as they were read, before they are widened.
-  [[nodiscard]] __device__ MatrixRef<const T> as_read() const {
-    constexpr int room = sizeof(V) / sizeof(T);
-    return {reinterpret_cast<const T*>(data_), room, room * pitch_};
-  }
-
-  template <class Group>
-  __device__ __forceinline__ void start_reading(Group group, const MatrixBatch<const T>& source, Index b) const {
-    for_each_own(group, source, corner_of(source, b), [](V* to, const T* from) { copy_async<sizeof(T)>(to, from); });
-  }
-
-  /// Each member converts what it has read.
-  template <class Group>
-  __device__ __forceinline__ void widen(Group group, const MatrixBatch<const T>& source, Index b) const {
-    if constexpr (sizeof(V) > sizeof(T)) {
-      for_each_own(group, source, corner_of(source, b), [](V* x, const T*) { *x = V(load(reinterpret_cast<T*>(x))); });
-    }
-  }
-
- private:
-  /// Neighbouring members take 8 elements of a line of the source, so that a transposition meets few bank conflicts.
-  template <class Group, class Visit>
-  __device__ __forceinline__ void for_each_own(Group group, const MatrixBatch<const T>& source, const T* corner,
-                                               Visit visit) const {
-    constexpr int run = 8;
-    const bool by_rows = source.order == Order::row;
-    const auto length = static_cast<int>(by_rows ? source.cols : source.rows);
-    const auto lines = static_cast<int>(by_rows ? source.rows : source.cols);
-    const int along = by_rows ? pitch_ : 1;
-    const int first = group.rank & (run - 1);
-#pragma unroll 1
-    for (int line = group.rank / run; line < lines; line += group.size / run) {
-      V* to = data_ + (line * (by_rows ? 1 : pitch_) + first * along);
-      const T* from = corner + line * source.ld + first;
-#pragma unroll 1
-      for (int x = first; x < length; x += 4 * run, to += 4 * run * along, from += 4 * run) {
-#pragma unroll
-        for (int e = 0; e < 4 * run; e += run) {
-          if (x + e < length) visit(to + e * along, from + e);
-        }
-      }
-    }
-  }
-
-  V* data_;
-  int pitch_;
-};
-
-/// One matrix and its vectors, for a group of whole warps. A warp takes `across` tiles of 8 columns at a time.
-template <Scalar T, int across, class Group>
+/// One matrix and its vectors, for a team of whole warps. A warp takes `across` tiles of 8 columns at a time.
+template <Scalar T, int across>
 class ResidentPairs {
  public:
   using V = Value<Wide<T>>;
 
   /// A is read along its lines, so `a_` holds the transpose of one in row order.
-  __device__ ResidentPairs(Group group, const Eigenpairs<T>& pairs, Index b, V* memory)
-      : group_(group), pairs_(pairs), b_(b), a_(memory, n()), z_(memory + n() * a_.pitch(), n()) {
-    a_.start_reading(group, by_rows() ? pairs.a.transposed() : pairs.a, b);
-    z_.start_reading(group, pairs.z, b);
-    if (group.rank < m()) prefetch_to_l2(pairs.w.vector(b) + group.rank);
+  __device__ ResidentPairs(Team team, const Eigenpairs<T>& pairs, Index b, V* memory)
+      : team_(team), pairs_(pairs), b_(b), a_(memory, n()), z_(a_.after(n()), n()) {
+    a_.start_reading(team, by_rows() ? pairs.a.transposed() : pairs.a, b);
+    z_.start_reading(team, pairs.z, b);
+    if (team.rank < m()) prefetch_to_l2(pairs.w.vector(b) + team.rank);
     commit_copies();
     await_copies();
-    z_.widen(group, pairs.z, b);
-    group.sync();
+    z_.widen(team, pairs.z, b);
+    team.sync();
   }
 
   /// Until `measure` is called.
@@ -101,11 +39,11 @@ class ResidentPairs {
     const PowerOfTwo<double> after(rewritten ? 0 : -2 * survey.exponent);
     if (rewritten) make_hermitian(before);
     EigenErrors errors;
-    int top = group_.rank / warp_size * Tile::rows;
+    int top = team_.rank / warp_size * Tile::rows;  // the warps take the patches in turn, column by column
 #pragma unroll 1
     for (int left = 0; left < m(); left += 8 * across, top -= (n() + Tile::rows - 1) & -Tile::rows) {
 #pragma unroll 1
-      for (; top < n(); top += group_.size / warp_size * Tile::rows) {
+      for (; top < n(); top += team_.size / warp_size * Tile::rows) {
         const bool meets_upper_triangle = top < min(left + 8 * across, m());
         if (across < 2 || meets_upper_triangle) {
           add_patch<true>(top, left, before, errors);
@@ -114,7 +52,7 @@ class ResidentPairs {
         }
       }
     }
-    return {after(group_.sum(errors.residual)), group_.sum(errors.departure), after(group_.max(errors.column))};
+    return {after(team_.sum(errors.residual)), team_.sum(errors.departure), after(team_.max(errors.column))};
   }
 
  private:
@@ -129,15 +67,15 @@ class ResidentPairs {
   /// A member has an element and its mirror image to itself.
   __device__ __forceinline__ void make_hermitian(PowerOfTwo<double> to_unit) const {
     constexpr int height = 4;
-    group_.sync();
-    for (int j = group_.rank / height; j < n(); j += group_.size / height) {
-      for (int i = j + group_.rank % height; i < n(); i += height) {
+    team_.sync();
+    for (int j = team_.rank / height; j < n(); j += team_.size / height) {
+      for (int i = j + team_.rank % height; i < n(); i += height) {
         const V x = to_unit(matrix().template at<V>(i, j));
         a_(j, i) = by_rows() ? x : conjugate(x);
         a_(i, j) = by_rows() ? conjugate(x) : x;
       }
     }
-    group_.sync();
+    team_.sync();
   }
 
   /// Adds the lane's share of this patch of AZ - ZW, and `with_gram` of the upper triangle of Z^H Z - I.
@@ -151,12 +89,6 @@ class ResidentPairs {
     Tile products[across];
     Tile grams[across];
     double squares[high] = {};
-    const auto add_products = [](Tile(&tiles)[across], const V(&x)[high], const V(&y)[across]) {
-#pragma unroll
-      for (int tile = 0; tile < across; ++tile) {
-        tiles[tile].add_product(real_part(x[0]), is_complex<V> ? imag_part(x[0]) : real_part(x[high - 1]), y[tile]);
-      }
-    };
     const auto step = [&](bool inside) {
       V x[high];
       V y[across];
@@ -164,10 +96,12 @@ class ResidentPairs {
       columns.next(y, 4, inside);
 #pragma unroll
       for (int half = 0; half < high; ++half) squares[half] += squared_modulus(x[half]);
-      add_products(products, x, y);
+#pragma unroll
+      for (int tile = 0; tile < across; ++tile) products[tile].add_product(x, y[tile]);
       if constexpr (with_gram) {
         rows_of_adjoint.next(x, 4, inside, sign_bit);
-        add_products(grams, x, y);
+#pragma unroll
+        for (int tile = 0; tile < across; ++tile) grams[tile].add_product(x, y[tile]);
       }
     };
 #pragma unroll 2
@@ -195,11 +129,11 @@ class ResidentPairs {
     }
   }
 
-  Group group_;
+  Team team_;
   const Eigenpairs<T>& pairs_;
   Index b_;
   Resident<T> a_;
   Resident<T> z_;
 };
 
-}  // namespace shoal::cuda::eigen
+}  // namespace shoal::cuda
