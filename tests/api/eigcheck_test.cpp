@@ -27,10 +27,12 @@ struct Claims {
 template <Scalar T>
 std::vector<Outcome> run_eigcheck(Context& context, const Claims& claims, const Trial& trial = {},
                                   const EigenOptions& options = {}) {
-  const Batch<T> a(context, claims.a, trial.input);
-  const Batch<Real<T>> w(context, claims.w, {.gap = trial.other.gap});
-  const Batch<T> z(context, claims.z, trial.result);
-  const Reports<T> reports(context, std::ssize(claims.w), {.residual = true, .orthogonality = true});
+  const Index count = trial.count != 0 ? trial.count : std::ssize(claims.w);
+  const auto copies = [&](const std::vector<Matrix>& matrices) { return matrices.size() == 1 ? 1 : count; };
+  const Batch<T> a(context, claims.a, trial.input, copies(claims.a));
+  const Batch<Real<T>> w(context, claims.w, {.gap = trial.other.gap}, copies(claims.w));
+  const Batch<T> z(context, claims.z, trial.result, copies(claims.z));
+  const Reports<T> reports(context, count, {.residual = true, .orthogonality = true});
   eigcheck(context, a.view(), w.vectors(), z.view(), reports.view(), options);
   a.expect_intact();
   w.expect_intact();
@@ -51,13 +53,15 @@ void try_figures(Context& context, const Trial& trial) {
   claims.a[2] = rounded(
       claims.a[2] + std::sqrt(kind.roundoff()) * std::abs(claims.a[2](0, 0)) / 4 * uniform(n, n, kind, 3), kind);
   const std::vector<Outcome> outcomes = run_eigcheck<T>(context, claims, trial);
-  EXPECT_EQ(info_of(outcomes), (Codes{0, -4, -4}));
-  for (std::size_t b = 0; b < outcomes.size(); ++b) {
+  for (std::size_t b = 0; b < claims.a.size(); ++b) {
     const double residual = eigen_residual(hermitian_part(claims.a[b]), {claims.w[b], claims.z[b]});
     const double departure = departure_from_orthogonality(claims.z[b]);
     const double noise = 1e-15 * static_cast<double>(n);
-    EXPECT_NEAR(outcomes[b].residual, residual, noise * (1 + residual)) << b;
-    EXPECT_NEAR(outcomes[b].orthogonality, departure, noise * (1 + departure)) << b;
+    for (std::size_t copy = b; copy < outcomes.size(); copy += claims.a.size()) {
+      EXPECT_EQ(outcomes[copy].info, b == 0 ? info::good : info::failed_check) << copy;
+      EXPECT_NEAR(outcomes[copy].residual, residual, noise * (1 + residual)) << copy;
+      EXPECT_NEAR(outcomes[copy].orthogonality, departure, noise * (1 + departure)) << copy;
+    }
   }
 }
 
@@ -65,10 +69,13 @@ SHOAL_SWEEP(Eigcheck, SmallSizes, small, try_figures)
 SHOAL_SWEEP(Eigcheck, MediumSizes, medium, try_figures)
 SHOAL_SWEEP(Eigcheck, BlockedSizes, blocked, try_figures)
 
+SHOAL_SWEEP(Eigcheck, CrowdedBatches, crowded, try_figures)
+
 SHOAL_TYPED_TEST(EigcheckQuick, EveryKernel) {
-  for (const Index n : {5, 7, 13, 19, 30, 41, 60, 90, 125, 140}) {
+  for (const Index n : {5, 7, 13, 19, 30, 41, 60, 90, 125, 140, 190}) {
+    const Index count = n == 125 ? 66 : n > 125 ? 26 : 3;  // large tiles are for batches that fill the GPU
     const Layout layout = layouts()[n % 2];
-    try_figures<T>(context, {.n = n, .seed = 1, .input = layout, .result = layout});
+    try_figures<T>(context, {.n = n, .seed = 1, .input = layout, .result = layout, .count = count});
   }
 }
 

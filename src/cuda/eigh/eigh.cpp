@@ -40,8 +40,10 @@ void solve_in_stages(Engine& engine, const EighProblem<T>& problem) {
 /// In the precision of T.
 template <Scalar T>
 void solve_with_own_kernels(Engine& engine, const EighProblem<T>& problem) {
-  // The single kernel is the more frugal, but the stages have more threads for each matrix of a small batch.
-  const bool few = problem.count() <= Index{4} * engine.multiprocessors();
+  // The stages have more threads for each matrix of a small batch. For vectors in single precision that does not
+  // make up for the few sweeps that the single kernel needs on a cluster.
+  const bool few =
+      problem.count() <= Index{4} * engine.multiprocessors() && (std::is_same_v<T, Wide<T>> || !problem.vectors());
   if (problem.order() <= (few ? largest_small_order_of_few<T> : largest_small_order<T>))
     return solve_small(engine, problem);
   const Index padded = problem.order() + problem.order() / 8 + tile_side;

@@ -301,7 +301,7 @@ struct TileKernel {
   void (*measure)(Engine&, const EigenErrorsProblem<T>&);
 };
 
-/// Large tiles are the most efficient, but may overhang the matrix by more.
+/// Large tiles are the most efficient, but may overhang the matrix by more, or leave multiprocessors idle.
 template <Scalar T>
 constexpr auto tile_kernels() {
   if constexpr (is_complex<T>) {
@@ -319,8 +319,8 @@ constexpr auto tile_kernels() {
 template <Scalar T>
 void run(Engine& engine, const EigenErrorsProblem<T>& problem) {
   const auto cost = [&](const eigen::TileKernel<T>& kernel) {
-    return kernel.cost * kernel.side * kernel.side *
-           eigen::Tiling(problem.order(), problem.pairs(), kernel.side).tiles();
+    const Index blocks = problem.count * eigen::Tiling(problem.order(), problem.pairs(), kernel.side).tiles();
+    return kernel.cost * kernel.side * kernel.side * static_cast<double>(ceil_div(blocks, engine.multiprocessors()));
   };
   std::ranges::min(eigen::tile_kernels<T>(), {}, cost).measure(engine, problem);
 }

@@ -117,9 +117,10 @@ struct Accumulate {
 #pragma unroll 4
 #endif
     for (int product = 0; product < slicing.products(); ++product) {
-      std::int32_t sum = 0;
-      for (int segment = 0; segment < most_segments; ++segment) {
-        if (segment < segments) sum += sums[((product * segments + segment) * cols + j) * rows + i];
+      const std::int32_t* const of_segments = sums + (product * segments * cols + j) * rows + i;
+      std::int32_t sum = *of_segments;
+      for (int segment = 1; segment < most_segments; ++segment) {
+        if (segment < segments) sum += of_segments[segment * cols * rows];
       }
       total += static_cast<Uint128>(sum) * slicing.weights[product];
       if (slicing.residues) ranges += sum * slicing.fractions[product];
@@ -193,7 +194,8 @@ void quantize(Engine& engine, View<const V> a, const double* multipliers, double
 
 void accumulate(Engine& engine, const std::int32_t* sums, Index rows, Index cols, Index first, Index segments,
                 const Slicing& slicing, Words words) {
-  for_each_element(engine, rows, cols, Accumulate{sums, rows, cols, first, segments, slicing, words}, 1);
+  for_each_element(engine, rows, cols, Accumulate{sums, rows, cols, first, segments, slicing, words},
+                   segments > 1 ? 1 : 4);
 }
 
 template <class V>
