@@ -1,7 +1,5 @@
 #include "cuda/engine.hpp"
 
-#include <cstdint>
-#include <limits>
 #include <mutex>
 #include <string>
 
@@ -41,19 +39,6 @@ int require_kernels(int ordinal) {
                                   ": build with -DCMAKE_CUDA_ARCHITECTURES=" + std::to_string(needed));
 }
 
-/// A pool that keeps what is freed, so that a warm call never reaches the driver's allocator.
-cudaMemPool_t create_pool(int ordinal) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = ordinal;
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate");
-  auto keep = std::numeric_limits<std::uint64_t>::max();
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "cudaMemPoolSetAttribute");
-  return pool;
-}
-
 }  // namespace
 
 Engine::Engine(int ordinal, Stream stream)
@@ -65,7 +50,7 @@ Engine::Engine(int ordinal, Stream stream)
   shared_memory_per_block_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   has_clusters_ = architecture >= first_with_clusters && attribute(cudaDevAttrClusterLaunch, ordinal) != 0;
   has_fast_double_ = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal) <= 2;
-  pool_.reset(create_pool(ordinal));
+  pool_.emplace(ordinal);
 }
 
 /// Threads that release their handles and pools at the same time can deadlock inside the driver (seen with 580).
@@ -88,7 +73,7 @@ void Engine::activate() const { check(cudaSetDevice(ordinal_), "cudaSetDevice");
 Buffer<std::byte> Engine::allocate_bytes(Index bytes) {
   activate();
   void* memory = nullptr;
-  check(cudaMallocFromPoolAsync(&memory, static_cast<std::size_t>(std::max<Index>(bytes, 1)), pool_.get(), stream_),
+  check(cudaMallocFromPoolAsync(&memory, static_cast<std::size_t>(std::max<Index>(bytes, 1)), pool_->get(), stream_),
         "the allocation of memory");
   // A deleter cannot throw, and an error that makes this fail also fails the next call on the stream.
   return {static_cast<std::byte*>(memory), [this](void* block) { cudaFreeAsync(block, stream_); }};

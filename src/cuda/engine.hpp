@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/engine.hpp"
+#include "cuda/memory_pool.hpp"
 #include "cuda/status.hpp"
 #include "cuda/vendor.hpp"
 
@@ -53,7 +55,7 @@ class Engine final : public shoal::Engine {
   int shared_memory_per_block_ = 0;
   bool has_clusters_ = false;
   bool has_fast_double_ = false;
-  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  std::optional<MemoryPool> pool_;
   Owned<cublasHandle_t, destroy_blas> blas_;
   Owned<cusolverDnHandle_t, destroy_solver> solver_;
   Owned<cusolverDnParams_t, destroy_solver_parameters> solver_parameters_;
