@@ -10,7 +10,7 @@ add_executable(shoal ${sources})
 target_link_libraries(shoal PRIVATE shoal_arguments shoal::cluster)
 target_compile_definitions(shoal PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 
-# Links none of Shoal's libraries, since they load cuBLAS: see quick_submit.cpp.
+# Links none of Shoal's libraries, which take longer to load than a small job takes to run.
 set(client_sources comm/failure.cpp comm/signals.cpp io/file.cpp service/client.cpp service/spool.cpp)
 list(TRANSFORM client_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(shoal-submit submit/main.cpp ${client_sources})

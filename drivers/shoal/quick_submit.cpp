@@ -1,4 +1,4 @@
-// cuBLAS's and cuSOLVER's initialisers take longer than a small job does. `shoal submit --wait` needs neither, so it
+// The libraries' initialisers start OpenBLAS's threads, among other work. `shoal submit --wait` needs none, so it
 // is handed to shoal-submit from .preinit_array, which runs before any library's initialisers. The service reports a
 // bad command line just as this program would; and if shoal-submit is not beside it, this program does the same work.
 #include <unistd.h>
