@@ -96,11 +96,10 @@ class RegisterElimination {
   /// Each lane parks its finished entries in its own rows of the tile.
   template <class Search>
   __device__ __forceinline__ void factor_through_tile(Search& search) {
-    factor_in_loops < width<48 ? 4 : 8>(
-                          rows_, 0, n_, search,
-                          [&](int r, int k, V value) {
-                            if (Tile::line(r) < n_) tile_(Tile::line(r), k) = value;
-                          });
+    constexpr int stride = width < 48 ? 4 : 8;
+    factor_in_loops<stride>(rows_, 0, n_, search, [&](int r, int k, V value) {
+      if (Tile::line(r) < n_) tile_(Tile::line(r), k) = value;
+    });
     __syncwarp();
 #pragma unroll
     for (int r = 0; r < rounds; ++r) {

@@ -189,7 +189,8 @@ void start(shoal::Engine& engine, const Results<T>& results) {
   };
   if (n <= 8) return run(Work<T, 1, true>{results});
   if (n <= largest_resident_in_warp) return run(Work<T, 2, true>{results});
-  run(Work < T, is_complex<T> ? 1 : 2, false > {results});
+  constexpr int across = is_complex<T> ? 1 : 2;
+  run(Work<T, across, false>{results});
 }
 
 }  // namespace
