@@ -56,7 +56,8 @@ void add_column_squares(Engine& engine, View<const V> matrix, double* sums);
 void add_column_sums(Engine& engine, View<const double> matrix, double* sums);
 
 /// Raises each element of `maxima` to the largest real or imaginary part in its column; NaN counts as infinite.
+/// The same pass adds the squared norms to `squares`, if that is given.
 template <class V>
-void raise_column_maxima(Engine& engine, View<const V> matrix, double* maxima);
+void raise_column_maxima(Engine& engine, View<const V> matrix, double* maxima, double* squares = nullptr);
 
 }  // namespace shoal::lowrank

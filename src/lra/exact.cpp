@@ -40,7 +40,7 @@ double root_of_trace(const Site& site, StoredGram<Entry>& gram) {
 
 template <class Entry, class V>
 Matrix<Entry> exact_gram(const Site& site, Source<V>& source, int bits, Int8Scheme scheme) {
-  IntegerGram<V> sums(site, source.survey(), bits, scheme);
+  IntegerGram<V> sums(site, source.survey(), bits, scheme, source.panel_norms());
   source.for_each_batch(0, [&](Index /*first*/, View<const V> batch) { sums.add(batch); });
   sums.allreduce(site);
   if (!sums.valid()) throw Error(Status::invalid_value, "the matrix changed while it was being read");

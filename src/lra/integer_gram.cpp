@@ -1,6 +1,7 @@
 #include "lra/integer_gram.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "lra/backend.hpp"
 #include "lra/elements.hpp"
@@ -11,15 +12,23 @@ namespace {
 
 constexpr Index width_unit = 16;
 
-/// The powers of two that take each bound to at most 2^bits. The squares of a column under 2^-900 underflow anyway.
-std::vector<double> multipliers_for(std::span<const double> bounds, int bits) {
+/// The power of two that takes a bound to at most 2^bits. The squares of a column under 2^-900 underflow anyway.
+double multiplier_for(double bound, int bits) {
   constexpr int least_exponent = -900;
+  return std::ldexp(1, bits - 1 - std::max(std::ilogb(bound), least_exponent));
+}
+
+std::vector<double> multipliers_for(std::span<const double> bounds, int bits) {
   std::vector<double> multipliers;
   multipliers.reserve(bounds.size());
-  for (const double bound : bounds) {
-    multipliers.push_back(std::ldexp(1, bits - 1 - std::max(std::ilogb(bound), least_exponent)));
-  }
+  for (const double bound : bounds) multipliers.push_back(multiplier_for(bound, bits));
   return multipliers;
+}
+
+double largest_multiplied(std::span<const double> norms, std::span<const double> bounds, int bits) {
+  double largest = norms.empty() ? std::numeric_limits<double>::infinity() : 0;
+  for (std::size_t j = 0; j < norms.size(); ++j) largest = std::max(largest, norms[j] * multiplier_for(bounds[j], bits));
+  return largest;
 }
 
 /// A narrow Gram matrix has too few tiles to occupy a GPU, so its long sums are cut up. Only the products of residues
@@ -32,11 +41,12 @@ Index segments_for(const Slicing& slicing, Index rows, Index width) {
 }  // namespace
 
 template <class V>
-IntegerGram<V>::IntegerGram(const Site& site, std::span<const double> bounds, int bits, Int8Scheme scheme)
+IntegerGram<V>::IntegerGram(const Site& site, std::span<const double> bounds, int bits, Int8Scheme scheme, std::span<const double> norms)
     : site_(site),
       columns_(std::ssize(bounds)),
       bits_(bits),
       scheme_(scheme),
+      largest_norm_(largest_multiplied(norms, bounds, bits)),
       multipliers_(site.upload(multipliers_for(bounds, bits))) {
   words_ = zeros<std::int64_t>(site.engine(), words().size());
 }
@@ -48,7 +58,7 @@ Index IntegerGram<V>::padded_width() const {
 
 template <class V>
 Index IntegerGram<V>::workspace_per_row() const {
-  return choose_slicing(scheme_, bits_, most_depth).planes * padded_width();
+  return choose_slicing(scheme_, bits_, most_depth, largest_norm_).planes * padded_width();
 }
 
 template <class V>
@@ -57,7 +67,7 @@ void IntegerGram<V>::add(View<const V> rows) {
   Engine& engine = site_.engine();
   const Index most = std::min(most_depth, site_.batch_bytes() / workspace_per_row() + 1);
   const Index depth = round_up(ceil_div(rows.rows, ceil_div(rows.rows, round_up(most, depth_unit))), depth_unit);
-  const Slicing slicing = choose_slicing(scheme_, bits_, depth);
+  const Slicing slicing = choose_slicing(scheme_, bits_, depth, largest_norm_);
   const Index segments = segments_for(slicing, depth, padded_width());
   const auto planes_for = [&](std::int8_t* data, Index count) {
     return Planes{data, round_up(ceil_div(count, segments), depth_unit), padded_width(), segments};

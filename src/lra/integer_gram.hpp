@@ -12,7 +12,9 @@ namespace shoal::lowrank {
 template <class V>
 class IntegerGram {
  public:
-  IntegerGram(const Site& site, std::span<const double> bounds, int bits, Int8Scheme scheme);
+  /// The columns' `norms`, over all rows that will be added, can save products. They never change the result.
+  IntegerGram(const Site& site, std::span<const double> bounds, int bits, Int8Scheme scheme,
+              std::span<const double> norms = {});
 
   void add(View<const V> rows);
   void allreduce(const Site& site) { site.sum(words().data, words().size()); }
@@ -38,6 +40,7 @@ class IntegerGram {
   Index columns_;
   int bits_;
   Int8Scheme scheme_;
+  double largest_norm_;  ///< after the multipliers
   Buffer<double> multipliers_;
   Matrix<std::int64_t> words_;
 };

@@ -1,5 +1,6 @@
 #include "lra/slicing.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace shoal::lowrank {
@@ -14,11 +15,11 @@ Slicing by_digits(int bits) {
 }
 
 /// By the Chinese remainder theorem: a weight is 1 modulo its own modulus, and 0 modulo the others.
-Slicing by_residues(int bits, Index depth) {
+Slicing by_residues(double largest_sum) {
   Slicing slicing{.residues = true,
                   .moduli = {256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197, 193},
                   .range = 1};
-  const double needed = std::ldexp(2.01 * static_cast<double>(depth), 2 * bits);  // both signs, and a gap between them
+  const double needed = 2.01 * largest_sum;  // both signs, and a gap between them
   while (static_cast<double>(slicing.range) < needed) slicing.range *= slicing.moduli.at(slicing.planes++);
   for (int plane = 0; plane < slicing.planes; ++plane) {
     const int modulus = slicing.moduli[plane];
@@ -35,10 +36,12 @@ Slicing by_residues(int bits, Index depth) {
 
 }  // namespace
 
-Slicing choose_slicing(Int8Scheme scheme, int bits, Index depth) {
+Slicing choose_slicing(Int8Scheme scheme, int bits, Index depth, double norm) {
   const Slicing digits = by_digits(bits);
   if (scheme == Int8Scheme::limbs) return digits;
-  const Slicing residues = by_residues(bits, depth);
+  const double root = std::sqrt(static_cast<double>(depth));
+  const double integer_norm = std::min(std::ldexp(root, bits), norm + root / 2);
+  const Slicing residues = by_residues(integer_norm * integer_norm);  // by Cauchy and Schwarz
   return scheme == Int8Scheme::crt || residues.products() < digits.products() ? residues : digits;
 }
 

@@ -33,8 +33,8 @@ struct Slicing {
   [[nodiscard]] constexpr int products() const { return residues ? planes : planes * planes; }
 };
 
-/// For sums of `depth` products of integers up to 2^bits in size.
-Slicing choose_slicing(Int8Scheme scheme, int bits, Index depth);
+/// For sums of `depth` products of integers up to 2^bits in size, rounded from vectors of at most this norm.
+Slicing choose_slicing(Int8Scheme scheme, int bits, Index depth, double norm);
 
 /// The sums of an upper triangle, packed by columns. Each is three words of 44 bits, the last one signed, so that
 /// ranks can add them word by word. One more word counts the entries that broke their bounds.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "lra/arguments.hpp"
@@ -60,17 +61,24 @@ template <class V>
 const std::vector<double>& Source<V>::survey() {
   if (surveyed()) return maxima_;
   Engine& engine = site_->engine();
-  const Matrix<double> maxima = zeros<double>(engine, cols());
-  for_each_batch(0, [&](Index /*first*/, View<const V> batch) { raise_column_maxima(engine, batch, maxima.data); });
-  site_->max(maxima.data, cols());
-  maxima_ = site_->download(maxima.data, cols());
+  const Matrix<double> sizes = zeros<double>(engine, cols(), 2);
+  for_each_batch(0, [&](Index /*first*/, View<const V> batch) {
+    raise_column_maxima(engine, batch, sizes.column(0), sizes.column(1));
+  });
+  site_->max(sizes.column(0), cols());
+  maxima_ = site_->download(sizes.column(0), cols());
+  panel_norms_ = site_->download(sizes.column(1), cols());
   const auto largest = std::ranges::max_element(maxima_);
   if (std::isinf(*largest)) refuse_non_finite(largest - maxima_.begin());
   constexpr int harmless = 150;
   constexpr int most_shift = 1000;
   const int exponent = *largest == 0 ? 0 : std::ilogb(*largest);
   if (std::abs(exponent) > harmless) scale_ = std::ldexp(1, std::clamp(-exponent, -most_shift, most_shift));
-  for (double& maximum : maxima_) maximum *= scale_;
+  for (Index j = 0; j < cols(); ++j) {
+    const bool underflowed = maxima_[j] > 0 && maxima_[j] < 0x1p-400;
+    panel_norms_[j] = underflowed ? std::numeric_limits<double>::infinity() : std::sqrt(panel_norms_[j]) * scale_;
+    maxima_[j] *= scale_;
+  }
   return maxima_;
 }
 

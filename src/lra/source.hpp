@@ -46,6 +46,9 @@ class Source {
   const std::vector<double>& survey();
   [[nodiscard]] bool surveyed() const { return !maxima_.empty(); }
 
+  /// After the survey, the norm of each column in this rank's rows, or infinity where its square is out of range.
+  [[nodiscard]] const std::vector<double>& panel_norms() const { return panel_norms_; }
+
  private:
   [[noreturn]] void refuse_non_finite(Index column) const;
 
@@ -57,6 +60,7 @@ class Source {
   Index tallest_panel_ = 0;
   double scale_ = 1;
   std::vector<double> maxima_;
+  std::vector<double> panel_norms_;
 };
 
 /// `resident` says that reading a piece takes no memory.

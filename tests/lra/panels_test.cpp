@@ -57,6 +57,23 @@ SHOAL_TYPED_TEST(LraPanels, GiveTheExactMethodTheSameBits) {
   expect_same(decompose_across<T>(context.device(), a, {0, 350, 700}, options));
 }
 
+/// Residues are as few as the columns' norms allow, and digits take no notice of those.
+SHOAL_TEST(LraPanels, ResiduesHoldTheSumsOfSpikyAndFaintColumns) {
+  const Matrix noise = uniform(600, 12, kind_of<double>, 3);
+  for (const int faintness : {0, 450, 600}) {
+    for (int spike = 0; spike < 8; ++spike) {
+      const Matrix a(600, 12, [&](Index i, Index j) {
+        return j == 0 ? std::ldexp(0.99, -faintness) : noise(i, j) * std::ldexp(1, i == j ? spike : 0);
+      });
+      const auto by = [&](Int8Scheme scheme) {
+        const LraOptions options{.tolerance = std::ldexp(1e-9, spike), .method = LraMethod::exact, .scheme = scheme};
+        return decompose_across<double>(context.device(), a, {0, 5, 600}, options).x;
+      };
+      EXPECT_TRUE(by(Int8Scheme::crt) == by(Int8Scheme::limbs)) << faintness << " " << spike;
+    }
+  }
+}
+
 SHOAL_TEST(LraPanels, AllRefuseNonFiniteInputAndNameItsPlace) {
   Matrix a = decaying(3000, 12, kind_of<double>);
   a(2871, 5) = std::nan("");

@@ -71,8 +71,9 @@ struct ReducePiece {
   Index height;
   View<double> partial;
   double* out;
+  View<double> squares;  ///< unless empty, it gets the piece's sum of squares too
 
-  [[nodiscard]] SHOAL_PORTABLE double combine(double so_far, V element) const {
+  [[nodiscard]] SHOAL_PORTABLE static double combine(Measure measure, double so_far, V element) {
     const auto re = static_cast<double>(real_part(element));
     const auto im = static_cast<double>(imag_part(element));
     if (measure != Measure::largest) return so_far + (measure == Measure::sum ? re : re * re + im * im);
@@ -86,12 +87,19 @@ struct ReducePiece {
     const Index end = (piece + 1) * height < matrix.rows ? (piece + 1) * height : matrix.rows;
     const V* column = matrix.column(j);
     double x = 0;
+    double square = 0;
 #ifdef __CUDA_ARCH__
 #pragma unroll 8
 #endif
-    for (Index i = piece * height + team.rank; i < end; i += team.size) x = combine(x, column[i * matrix.row_step]);
+    for (Index i = piece * height + team.rank; i < end; i += team.size) {
+      const V element = column[i * matrix.row_step];
+      x = combine(measure, x, element);
+      square = combine(Measure::squares, square, element);
+    }
     x = measure == Measure::largest ? team.max(x) : team.sum(x);
+    if (squares.rows > 0) square = team.sum(square);
     if (team.rank != 0) return;
+    if (squares.rows > 0) squares(piece, j) = square;
     if (out == nullptr) {
       partial(piece, j) = x;
     } else {
@@ -102,14 +110,17 @@ struct ReducePiece {
 
 /// In row order a thread takes a short piece, so that a warp reads along the rows.
 template <class V>
-void reduce_columns(Engine& engine, View<const V> matrix, Measure measure, double* out) {
+void reduce_columns(Engine& engine, View<const V> matrix, Measure measure, double* out, double* squares = nullptr) {
   if (matrix.rows == 0 || matrix.cols == 0) return;
   const bool by_columns = matrix.row_step == 1;
   const Index height = by_columns ? 16384 : 64;
   const Index pieces = ceil_div(matrix.rows, height);
   const Matrix<double> partial = pieces > 1 ? Matrix<double>(engine, pieces, matrix.cols) : Matrix<double>();
+  const Matrix<double> partial_squares =
+      squares != nullptr ? Matrix<double>(engine, pieces, matrix.cols) : Matrix<double>();
   for_each_team(engine, pieces * matrix.cols, by_columns ? std::min(height, matrix.rows) : 8,
-                ReducePiece<V>{matrix, measure, height, partial.view(), pieces > 1 ? nullptr : out});
+                ReducePiece<V>{matrix, measure, height, partial.view(), pieces > 1 ? nullptr : out, partial_squares.view()});
+  reduce_columns(engine, partial_squares.read_only(), Measure::sum, squares);
   reduce_columns(engine, partial.read_only(), measure == Measure::squares ? Measure::sum : measure, out);
 }
 
@@ -156,8 +167,8 @@ void add_column_sums(Engine& engine, View<const double> matrix, double* sums) {
 }
 
 template <class V>
-void raise_column_maxima(Engine& engine, View<const V> matrix, double* maxima) {
-  reduce_columns(engine, matrix, Measure::largest, maxima);
+void raise_column_maxima(Engine& engine, View<const V> matrix, double* maxima, double* squares) {
+  reduce_columns(engine, matrix, Measure::largest, maxima, squares);
 }
 
 using Z = Complex<double>;
@@ -188,7 +199,7 @@ SHOAL_INSTANTIATE_WORKING(SHOAL_GAUSSIAN);
 SHOAL_INSTANTIATE_WORKING(SHOAL_MIRROR);
 #define SHOAL_SQUARES(V) void add_column_squares(Engine&, View<const V>, double*)
 SHOAL_INSTANTIATE_FACTORS(SHOAL_SQUARES);
-#define SHOAL_MAXIMA(V) void raise_column_maxima(Engine&, View<const V>, double*)
+#define SHOAL_MAXIMA(V) void raise_column_maxima(Engine&, View<const V>, double*, double*)
 SHOAL_INSTANTIATE_WORKING(SHOAL_MAXIMA);
 
 }  // namespace shoal::lowrank
