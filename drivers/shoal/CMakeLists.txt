@@ -15,4 +15,3 @@ set(client_sources comm/failure.cpp comm/signals.cpp io/file.cpp service/client.
 list(TRANSFORM client_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(shoal-submit submit/main.cpp ${client_sources})
 target_link_libraries(shoal-submit PRIVATE shoal_arguments)
-add_dependencies(shoal shoal-submit)

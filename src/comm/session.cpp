@@ -35,13 +35,13 @@ int requested_threads() {
   return text == nullptr ? 0 : static_cast<int>(std::strtol(text, nullptr, 10));
 }
 
-}  // namespace
-
-// Every MPI launcher speaks PMIx or PMI to its ranks.
+/// Every MPI launcher speaks PMIx or PMI to its ranks.
 bool started_by_launcher() {
   return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "PMI_FD", "PMI_PORT", "OMPI_COMM_WORLD_RANK"},
                              [](const char* name) { return environment(name) != nullptr; });
 }
+
+}  // namespace
 
 MpiRuntime::MpiRuntime() {
   if (!started_by_launcher()) return;

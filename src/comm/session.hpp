@@ -16,9 +16,6 @@ namespace shoal {
 
 enum class DeviceChoice { automatic, gpu, cpu };
 
-/// Whether mpirun or srun started this process.
-bool started_by_launcher();
-
 /// Starts MPI if mpirun or srun started this process, and ends it. A process on its own saves MPI's start-up time.
 class MpiRuntime {
  public:

@@ -3,6 +3,7 @@ import os
 import random
 import shlex
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import long_job
 import numpy as np
 import pytest
-from launcher import DEVICE, load, regular, run, running, save
+from launcher import DEVICE, PATIENCE, PROGRAM, load, regular, run, running, save
 
 A = regular(3, 4, 4)
 
@@ -51,8 +52,9 @@ def test_a_bad_job_fails_alone():
             (inverse("2.h5"), 0, "wrote"),
         ]
         for number, (line, code, said) in enumerate(jobs, 3):
-            done = run(f"submit spool --wait -- {line}", code)
-            assert done.stdout == f"{number}\n" and said in done.stderr
+            words = [f"{PROGRAM}-submit", "spool", "--wait", "--", *shlex.split(line)]  # which checks nothing itself
+            done = subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE)
+            assert (done.returncode, done.stdout) == (code, f"{number}\n") and said in done.stderr
         run("stop spool")
         service.finish(0)
     check("2.h5")
@@ -70,6 +72,7 @@ def test_words_arrive_unchanged():
 
 def test_submit_checks_the_line_and_queues_it_once():
     run("submit spool -- inverse in.h5", 2)
+    run("submit spool --wait -- inverse in.h5", 2)
     run("submit spool doctor", 2)
     assert submit("doctor", ranks=2) == 1
     assert states() == [("queued", None)]
