@@ -1,10 +1,12 @@
 // The rules that turn what elimination saw into `info`, and pivots into a determinant.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numbers>
 
-#include "core/scalar.hpp"
+#include "core/exponent.hpp"
+#include "shoal/report.hpp"
 
 namespace shoal {
 
@@ -33,6 +35,11 @@ SHOAL_PORTABLE inline double reciprocal_condition(double norm_a, double norm_x) 
   return is_finite(norm_a) && is_finite(norm_x) ? 1 / (norm_a * norm_x) : not_a_number<double>();
 }
 
+template <Scalar T>
+constexpr bool wants_determinant(const Report<T>& report) {
+  return report.sign != nullptr || report.logabsdet != nullptr;
+}
+
 /// A product of pivots as mantissa * 2^exponent, which neither overflows nor underflows. V is double or
 /// Complex<double>.
 template <class V>
@@ -41,9 +48,11 @@ struct Determinant {
   int exponent = 0;
 
   SHOAL_PORTABLE void multiply(V pivot) {
-    pivot = normalised(pivot);
-    mantissa = normalised(mantissa * pivot);
+    normalise();
+    mantissa = mantissa * normalised(pivot);
   }
+
+  SHOAL_PORTABLE void normalise() { mantissa = normalised(mantissa); }
 
   /// As NumPy's slogdet: 0 and -inf for a singular matrix, NaN for non-finite input. Either pointer may be null.
   template <class Sign>
@@ -63,13 +72,12 @@ struct Determinant {
   }
 
  private:
+  /// Near 1, or 2^-52 at least. It has no branch, since a GPU waits for its instructions after each jump.
   SHOAL_PORTABLE V normalised(V x) {
-    const double size = pivot_size(x);
-    if (size > 0x1p-250 && size < 0x1p250) return x;
-    int shift = 0;
-    std::frexp(std::fmax(std::fabs(real_part(x)), std::fabs(imag_part(x))), &shift);
+    const int largest = std::max(exponent_of(real_part(x)), exponent_of(imag_part(x)));
+    const int shift = std::min(std::max(largest, 1 - exponent_bias), exponent_bias - 1);
     exponent += shift;
-    return from_parts<V>(std::ldexp(real_part(x), -shift), std::ldexp(imag_part(x), -shift));
+    return x * power_of_two(-shift);
   }
 };
 

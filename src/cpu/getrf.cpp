@@ -12,7 +12,6 @@ template <Scalar T>
 void factor_one(Factorization<T>& factorization, Dense<const T> a, Dense<T> lu, std::int32_t* pivots,
                 const Report<T>& report) {
   const Index n = a.rows;
-  const bool wants_determinant = report.sign != nullptr || report.logabsdet != nullptr;
   const auto load_matrix = [&] { copy(a, factorization.matrix()); };
   Findings findings{.input_finite = all_finite(a)};
   Determinant<Value<Wide<T>>> determinant;
@@ -21,7 +20,7 @@ void factor_one(Factorization<T>& factorization, Dense<const T> a, Dense<T> lu, 
     const Factors<T> factors = factorization.factor(load_matrix);
     findings.zero_pivot = factors.zero_pivot;
     findings.result_finite = all_finite(factors.lu);
-    if (wants_determinant) determinant = factors.determinant();
+    if (wants_determinant(report)) determinant = factors.determinant();
     copy(factors.lu, lu);
     std::copy_n(factors.pivots, n, pivots);
   } else {
@@ -29,7 +28,7 @@ void factor_one(Factorization<T>& factorization, Dense<const T> a, Dense<T> lu, 
     std::iota(pivots, pivots + n, 1);
   }
   *report.info = verdict(findings, n);
-  if (wants_determinant) determinant.write(findings, report.sign, report.logabsdet);
+  if (wants_determinant(report)) determinant.write(findings, report.sign, report.logabsdet);
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ class Inverter {
     if (findings.input_finite) {
       const Factors<C> factors = factorization_.factor([&] { load_scaled(a); });
       findings.zero_pivot = factors.zero_pivot;
-      if (report.sign != nullptr || report.logabsdet != nullptr) determinant = factors.determinant();
+      if (wants_determinant(report)) determinant = factors.determinant();
       determinant.exponent -= static_cast<int>(n_) * shift_;
       rcond = 0;
       if (factors.zero_pivot == 0) {
@@ -53,8 +53,7 @@ class Inverter {
     *report.info = verdict(findings, n_);
     if (!has_result(*report.info, n_)) fill(x, not_a_number<Value<T>>());
     if (report.rcond != nullptr) *report.rcond = rcond;
-    if (report.sign != nullptr || report.logabsdet != nullptr)
-      determinant.write(findings, report.sign, report.logabsdet);
+    if (wants_determinant(report)) determinant.write(findings, report.sign, report.logabsdet);
   }
 
  private:

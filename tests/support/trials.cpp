@@ -88,6 +88,8 @@ void for_each_trial(const Context& context, Sweep sweep, const std::function<voi
       // Only a large batch of order 5 gives each matrix a thread.
       if (sweep == Sweep::crowded || (sweep == Sweep::quick && gpu && n == 5))
         trial.count = std::clamp<Index>((gpu ? 1 << 22 : 1 << 18) / (n * n), 280, 70'000) + 1;
+      // Enough for a warp to move its threads' matrices together, and few enough for racecheck.
+      if (sweep == Sweep::quick && gpu && n == 3 && variant == 2) trial.count = 4201;
       SCOPED_TRACE(testing::Message() << trial);
       run(trial);
       if (testing::Test::HasFailure()) return;

@@ -34,7 +34,7 @@ __device__ __forceinline__ double reciprocal(double x) {
 }
 
 __device__ __forceinline__ float reciprocal(float x) {
-  const float guess = __fdividef(1, x);
+  const float guess = rough_reciprocal(x);
   return fmaf(guess, fmaf(-x, guess, 1), guess);
 }
 

@@ -9,7 +9,7 @@
 namespace shoal::cuda {
 
 /// Column-major, padded with zeros to width x width. Lines are dealt to the `lanes` lanes in rounds. A tile of one lane
-/// holds a matrix of just that size, and the whole warp reads and writes its tiles together.
+/// holds a matrix of just that size, and the whole warp may read and write its tiles together.
 template <class V, int width, int lanes>
 class GroupTile {
  public:
@@ -70,10 +70,20 @@ class GroupTile {
   template <class T, class Visit>
   requires(lanes == 1) __device__ __forceinline__
       void for_each_element(const MatrixBatch<T>& batch, T* corner, Visit visit) const {
+    // A lane's own matrix takes far fewer instructions, and costs little where it is short or time goes to latency.
+    constexpr unsigned few_blocks = 32;
+    if (width == 1 || (width == 2 && std::is_const_v<T>) || gridDim.x <= few_blocks) {
+#pragma unroll
+      for (int e = 0; e < width * width; ++e) {
+        visit(data_[batch.order == Order::row ? e / width + e % width * pitch : e],
+              in_global_memory(corner + (e / width * batch.ld + e % width)), std::is_const_v<T> || corner != nullptr);
+      }
+      return;
+    }
     constexpr int size = sizeof(Storage) / sizeof(V);
     constexpr unsigned elements = width * width;
     V* const first_tile = data_ - lane_in_warp() * size;
-#pragma unroll width
+#pragma unroll(width == 2 ? elements : width)
     for (unsigned turn = 0; turn < elements; ++turn) {
       const unsigned owner = (turn * warp_size + lane_in_warp()) / elements;
       const unsigned e = turn * warp_size + lane_in_warp() - owner * elements;

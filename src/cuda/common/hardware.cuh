@@ -69,6 +69,12 @@ __device__ __forceinline__ double rough_reciprocal(double x) {
   return result;
 }
 
+__device__ __forceinline__ float rough_reciprocal(float x) {
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
 /// 1 / sqrt(x) to about 20 bits, for x in the normal range.
 __device__ __forceinline__ double rough_reciprocal_root(double x) {
   double result;

@@ -9,14 +9,16 @@
 
 namespace shoal::cuda {
 
-inline constexpr int register_kernel_threads = 128;
+/// A block of single numbers ends so soon that the GPU cannot start small ones fast enough.
+template <int width>
+inline constexpr int register_kernel_threads = width == 1 ? 256 : 128;
 
 /// One matrix of order n <= width, or n = width for a single lane, in the arithmetic V.
 template <Method method, class T, class V, int width, int lanes>
 class RegisterElimination {
  public:
   using Tile = GroupTile<V, width, lanes>;
-  static constexpr int groups = register_kernel_threads / lanes;
+  static constexpr int groups = register_kernel_threads<width> / lanes;
   static constexpr int rounds = Tile::rounds;
 
   struct Shared {
@@ -37,7 +39,10 @@ class RegisterElimination {
       eliminate_panel<method>(rows_, 0, n_, search);
     }
     tally_.lift(rows_);
-    for_each_row([&](Row& row, int) { tally_.add_pivot(row.signed_pivot(), row.position); });
+    for_each_row([&](Row& row, int) { tally_.note_pivot(row.pivot, row.position); });
+    if (wants_determinant(task_.report)) {
+      for_each_row([&](Row& row, int) { tally_.add_to_determinant(row.signed_pivot()); });
+    }
     if constexpr (method == Method::gauss_jordan) {
       arrange_inverse();
       tally_.norm_x = largest_column_norm();
@@ -150,12 +155,13 @@ class RegisterElimination {
   /// A transposed solve gets transposed factors.
   __device__ __forceinline__ void arrange_factors() {
     const bool plain = task_.op == Op::none;
+    std::int32_t* const pivots = task_.pivots.vector(b_);
     for_each_row([&](Row& row, int i) {
       V* first = plain ? &tile_(row.position, 0) : &tile_(0, row.position);
 #pragma unroll
       for (int j = 0; j < width; ++j) first[j * (plain ? Tile::pitch : 1)] = row.entry[j];
       sources_[row.position] = i;
-      if (live_ && !task_.solves()) task_.pivots.vector(b_)[row.position] = row.swapped_with + 1;
+      if (live_ && !task_.solves()) pivots[row.position] = row.swapped_with + 1;
     });
     __syncwarp();
   }
@@ -179,13 +185,17 @@ class RegisterElimination {
   Tally<V> tally_;
 };
 
-/// Enough blocks that a thread gets its rows and at least 40 registers more, and a single lane its pivots too.
+/// Enough blocks that a thread gets its rows and at least 40 registers more, and a single lane its pivots too. Short
+/// rows of complex doubles would spill with so few.
 template <class V, int width, int lanes>
-inline constexpr int register_kernel_blocks =
-    512 / (static_cast<int>(ceil_div(width, lanes) * (width + (lanes == 1 ? 3 : 0)) * sizeof(V)) / 4 + 40);
+constexpr int register_kernel_blocks() {
+  const auto values = static_cast<int>(ceil_div(width, lanes) * (width + (lanes == 1 ? 3 : 0)));
+  const int spare = sizeof(V) == 16 && width == 8 ? 48 : 40;
+  return 65536 / register_kernel_threads<width> / (values * static_cast<int>(sizeof(V)) / 4 + spare);
+}
 
 template <Method method, class T, class V, int width, int lanes>
-__global__ void __launch_bounds__(register_kernel_threads, register_kernel_blocks<V, width, lanes>)
+__global__ void __launch_bounds__(register_kernel_threads<width>, register_kernel_blocks<V, width, lanes>())
     register_kernel(const __grid_constant__ Elimination<T> task) {
   using Worker = RegisterElimination<method, T, V, width, lanes>;
   const Index b = Index{blockIdx.x} * Worker::groups + threadIdx.x / lanes;
@@ -213,7 +223,7 @@ void launch_size_class(Engine& engine, const Elimination<T>& task) {
   }
   constexpr int lanes = lanes_for<V>(width);
   using Worker = RegisterElimination<method, T, V, width, lanes>;
-  const Shape shape{ceil_div(task.result.count, Worker::groups), register_kernel_threads,
+  const Shape shape{ceil_div(task.result.count, Worker::groups), register_kernel_threads<width>,
                     sizeof(typename Worker::Shared)};
   launch(engine, register_kernel<method, T, V, width, lanes>, shape, task);
 }

@@ -107,6 +107,7 @@ __device__ __forceinline__ void factor_panel(PanelRow<V, width> (&rows)[count], 
   for (int c = 0; c < width; ++c) {
     if (c % 2 == 0 && c >= columns) return;
     const auto& chosen = choose_pivot(rows, first + c, c, search);
+    if (c + 1 == count && std::is_same_v<Search, ThreadSearch<V, width>>) return;  // no row is left below
     V factors[count];
     find_multipliers(rows, first + c, c, chosen[c], factors);
 #pragma unroll

@@ -43,10 +43,16 @@ class Tally {
   bool lifted = false;
 
   __device__ void add_pivot(V signed_pivot, int k) {
+    add_to_determinant(signed_pivot);
+    note_pivot(signed_pivot, k);
+  }
+  __device__ void add_to_determinant(V signed_pivot) {
     determinant_.multiply(Wide<V>(signed_pivot));
     if (lifted) determinant_.exponent -= Lift<Real<V>>::exponent;
-    if (signed_pivot == V(0)) raise(first_pivot_zero - k);
-    note_result(is_finite(signed_pivot));
+  }
+  __device__ void note_pivot(V pivot, int k) {
+    if (pivot == V(0)) raise(first_pivot_zero - k);
+    note_result(is_finite(pivot));
   }
   __device__ void note_input(bool finite) { raise(finite ? 0 : INT_MAX); }
   __device__ void note_result(bool finite) { raise(finite ? 0 : overflowed); }
@@ -71,11 +77,10 @@ class Tally {
       norm_a = group_max<group_size>(norm_a);
       norm_x = group_max<group_size>(norm_x);
     }
-    if (report.sign == nullptr && report.logabsdet == nullptr) return;
-    const double scale = unit_scale(determinant_.mantissa);  // a product of 32 mantissas near 1 stays in range
-    const int shift = 1023 - (leading_bits(scale) >> 20);
-    determinant_.mantissa = group_reduce<group_size>(determinant_.mantissa * scale, std::multiplies<>());
-    determinant_.exponent = group_sum<group_size>(determinant_.exponent + shift);
+    if (group_size == 1 || !wants_determinant(report)) return;
+    determinant_.normalise();  // a product of 32 mantissas near 1 stays in range
+    determinant_.mantissa = group_reduce<group_size>(determinant_.mantissa, std::multiplies<>());
+    determinant_.exponent = group_sum<group_size>(determinant_.exponent);
   }
 
   /// The same for all threads of a block.
@@ -121,8 +126,7 @@ class Tally {
       if (report.rcond != nullptr) *report.rcond = rcond;
     }
     *report.info = verdict(findings, task.a.rows);
-    if (report.sign != nullptr || report.logabsdet != nullptr)
-      determinant_.write(findings, report.sign, report.logabsdet);
+    if (wants_determinant(report)) determinant_.write(findings, report.sign, report.logabsdet);
   }
 
   __device__ void raise(int severity) { worst_ = max(worst_, severity); }
