@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 ORDERS = [4, 16, 64, 256, 1000]
 ELEMENTS = 1 << 20
-REPEATS = 7
+REPEATS = 3
+TURNS = 7  # each side keeps its best, since other work on the machine only ever adds time
 
 Batch = NDArray[np.inexact]
 ROUTINES: dict[str, Callable[[Batch, Batch], object]] = {
@@ -40,9 +41,13 @@ def cell(options: argparse.Namespace, op: str, n: int) -> str:
     parts = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 2, count, n, n))
     values = parts[0] + 1j * parts[1] if options.type in "CZ" else parts[0]
     a, b = values.astype({"S": "f4", "D": "f8", "C": "c8", "Z": "c16"}[options.type])
-    theirs = 1e3 * np.median(timeit.repeat(partial(ROUTINES[op], a, b), number=1, repeat=REPEATS))
     row = f"{op}:row {options.type} {n} {count}"
-    one, several = (shoal_ms(options.bench, row, threads) for threads in (1, options.threads))
+
+    def turn() -> list[float]:
+        numpy_ms = 1e3 * float(np.median(timeit.repeat(partial(ROUTINES[op], a, b), number=1, repeat=REPEATS)))
+        return [numpy_ms, *(shoal_ms(options.bench, row, threads) for threads in (1, options.threads))]
+
+    theirs, one, several = np.min([turn() for _ in range(TURNS)], axis=0)
     return f"{theirs / one:.1f}x, {theirs / several:.1f}x"
 
 

@@ -25,6 +25,7 @@ Event create_event() {
 double event_ms(Context& context, const std::function<void()>& work) {
   const Event start = create_event();
   const Event stop = create_event();
+  context.synchronize();  // or a call that follows a restoring kernel would hide its launch behind it
   cuda::check(cudaEventRecord(start.get(), context.stream()), "cudaEventRecord");
   work();
   cuda::check(cudaEventRecord(stop.get(), context.stream()), "cudaEventRecord");
