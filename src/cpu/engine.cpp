@@ -1,6 +1,7 @@
 #include "cpu/engine.hpp"
 
 #include <omp.h>
+#include <sys/mman.h>
 
 #include <cstring>
 #include <exception>
@@ -19,6 +20,7 @@ constexpr Index least_threaded_blas_cost = 1 << 22;
 constexpr Index large_cost = 1 << 29;
 constexpr Index ranges_per_thread = 4;
 constexpr std::align_val_t cache_line{64};
+constexpr Index huge_page = Index{2} << 20;
 
 }  // namespace
 
@@ -26,9 +28,13 @@ Engine::Engine(int threads)
     : shoal::Engine(Device::cpu, default_workspace_limit), threads_(threads > 0 ? threads : omp_get_max_threads()) {}
 
 Buffer<std::byte> Engine::allocate_bytes(Index bytes) {
-  void* memory = ::operator new(static_cast<std::size_t>(bytes), cache_line, std::nothrow);
+  const bool large = bytes >= 2 * huge_page;
+  const std::align_val_t alignment = large ? std::align_val_t{huge_page} : cache_line;
+  void* memory = ::operator new(static_cast<std::size_t>(bytes), alignment, std::nothrow);
   if (memory == nullptr) throw Error(Status::out_of_memory, "out of memory for " + std::to_string(bytes) + " bytes");
-  return {static_cast<std::byte*>(memory), [](void* block) { ::operator delete(block, cache_line); }};
+  // Faulting in small pages takes a tenth of a large solve. A kernel that declines still gives those.
+  if (large) madvise(memory, static_cast<std::size_t>(bytes), MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(memory), [alignment](void* block) { ::operator delete(block, alignment); }};
 }
 
 void Engine::copy_bytes(const void* from, Index bytes, void* to) {

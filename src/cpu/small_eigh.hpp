@@ -7,24 +7,26 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/scalar.hpp"
+#include "core/tridiagonal.hpp"
 #include "cpu/pack.hpp"
 
 namespace shoal::cpu {
 
-inline constexpr int largest_small_eigh = 48;
+// Above these orders LAPACK is faster.
+inline constexpr int largest_small_eigh = 88;
+inline constexpr int largest_small_eigvalsh = 56;
 
 /// V is double or Complex<double>.
 template <class V>
 class SmallEigh {
  public:
   /// `matrix` is Hermitian, packed in column order, and scaled to a largest element near 1.
-  SmallEigh(int n, V* matrix, double* values) : n_(n), matrix_(matrix), diagonal_(values) {}
+  SmallEigh(int n, V* matrix, double* values) : n_(n), matrix_(matrix), values_(values) {}
 
   /// Says whether it converged. The vectors replace the matrix, and `order` lists the values so that they ascend.
   SHOAL_VECTORISED bool solve(bool vectors, int* order) {
     for (int k = 0; k + 1 < n_; ++k) reduce_column(k);
-    for (int k = 0; k < n_; ++k) diagonal_[k] = real_part(column(k)[k]);
+    for (int k = 0; k < n_; ++k) band_[k].diagonal = real_part(column(k)[k]);
     if (vectors) form_basis();
     constexpr int sweeps_per_value = 30;
     for (int top = 0, sweeps = 0; top < n_;) {
@@ -38,42 +40,63 @@ class SmallEigh {
         sweep(top, bottom, vectors ? n_ : 0);
       }
     }
+    for (int k = 0; k < n_; ++k) {
+      values_[k] = band_[k].diagonal;
+      if (std::isnan(values_[k])) return false;
+    }
     std::iota(order, order + n_, 0);
-    std::sort(order, order + n_, [this](int i, int j) { return diagonal_[i] < diagonal_[j]; });
+    std::sort(order, order + n_, [this](int i, int j) { return values_[i] < values_[j]; });
     return true;
   }
 
  private:
-  static constexpr double least_square = 0x1p-960;  ///< with all its digits
+  struct Math {
+    template <class X>
+    static X reciprocal(X x) {
+      if constexpr (is_complex<X>) {
+        return conjugate(x) / squared_modulus(x);
+      } else {
+        return 1 / x;
+      }
+    }
+
+    /// A square that has lost digits would spoil a rotation, so it ends the attempt. The root and the quotient overlap.
+    static double reciprocal_root(double x) {
+      return x >= least_square<double> ? std::sqrt(x) * (1 / x) : not_a_number<double>();
+    }
+  };
 
   [[nodiscard]] V* column(int j) const { return matrix_ + Index{j} * n_; }
 
   [[nodiscard]] V dot(const V* x, const V* y, int first) const {
-    V sum = 0;
-    for (int i = first; i < n_; ++i) sum += conjugate(x[i]) * y[i];
-    return sum;
+    double re = 0;
+    double im = 0;
+#pragma omp simd reduction(+ : re, im)
+    for (int i = first; i < n_; ++i) {
+      re += real_part(conjugate(x[i]) * y[i]);
+      im += imag_part(conjugate(x[i]) * y[i]);
+    }
+    return from_parts<V>(re, im);
   }
 
   /// A = H^H A H for the H = I - tau v v^H that leaves one real number below the diagonal. v takes the column's place.
   void reduce_column(int k) {
     V* const v = column(k);
     const int first = k + 1;
-    const double squared_norm = real_part(dot(v, v, first));
-    if (squared_norm < least_square) return;
-    off_[k] = std::copysign(std::sqrt(squared_norm), -real_part(v[first]));
-    const V tau = tau_[k] = V(1) - v[first] / off_[k];
-    const V scale = conjugate(tau) * (-1 / (off_[k] * squared_modulus(tau)));
-    for (int i = first + 1; i < n_; ++i) v[i] *= scale;
+    const Reflector<V, Math> h(v[first], real_part(dot(v, v, first)));
+    band_[k].off = h.beta;
+    tau_[k] = h.tau;
+    for (int i = first + 1; i < n_; ++i) v[i] *= h.scale;
     v[first] = 1;
 
     V* const w = scratch_.data();
     std::fill(w + first, w + n_, V(0));
     for (int j = first; j < n_; ++j) {
-      const V factor = tau * v[j];
+      const V factor = v[j];
       for (int i = first; i < n_; ++i) w[i] += column(j)[i] * factor;
     }
-    const double shift = real_part(tau * dot(w, v, first)) / 2;
-    for (int i = first; i < n_; ++i) w[i] -= v[i] * shift;
+    const double product = real_part(dot(v, w, first));
+    for (int i = first; i < n_; ++i) w[i] = update_vector(h.tau, v[i], w[i], product);
     for (int j = first; j < n_; ++j) {
       const V of_v = conjugate(w[j]);
       const V of_w = conjugate(v[j]);
@@ -95,37 +118,20 @@ class SmallEigh {
   }
 
   [[nodiscard]] bool is_coupled(int i) const {
-    const double beside = std::fabs(diagonal_[i]) + std::fabs(diagonal_[i + 1]);
-    return std::fabs(off_[i]) > unit_roundoff<double> * beside && off_[i] * off_[i] >= least_square;
+    const double off = band_[i].off;
+    const double beside = std::fabs(band_[i].diagonal) + std::fabs(band_[i + 1].diagonal);
+    return std::fabs(off) > unit_roundoff<double> * beside && off * off >= least_square<double>;
   }
 
-  /// One QL step with Wilkinson's shift, applied also to so many rows of the vectors.
+  /// The rotations are also applied to so many rows of the vectors.
   void sweep(int top, int bottom, int rows) {
-    const double half_gap = (diagonal_[top + 1] - diagonal_[top]) / 2;
-    const double coupling = off_[top] * off_[top];
-    const double radius = std::copysign(std::sqrt(half_gap * half_gap + coupling), half_gap);
-    double g = diagonal_[bottom] - (diagonal_[top] - coupling / (half_gap + radius));
-    double sine = 1;
-    double cosine = 1;
-    double moved = 0;
+    QlSweep<double, Math> ql(&band_[top], band_[bottom].diagonal);
     for (int i = bottom - 1; i >= top; --i) {
-      const double bulge = sine * off_[i];
-      const double rest = cosine * off_[i];
-      const double squared = bulge * bulge + g * g;
-      const double length = squared >= least_square ? std::sqrt(squared) : 0;
-      sine = length > 0 ? bulge / length : 0;
-      cosine = length > 0 ? g / length : 1;
-      off_[i + 1] = length;
-      const double shifted = diagonal_[i + 1] - moved;
-      const double r = (diagonal_[i] - shifted) * sine + 2 * rest * cosine;
-      moved = sine * r;
-      diagonal_[i + 1] = shifted + moved;
-      g = cosine * r - rest;
-      rotate(column(i), column(i + 1), rows, cosine, sine);
+      band_[i + 1] = ql.step(band_[i]);
+      rotate(column(i), column(i + 1), rows, ql.cosine, ql.sine);
     }
-    diagonal_[top] -= moved;
-    off_[top] = g;
-    off_[bottom] = 0;
+    band_[top] = ql.top();
+    band_[bottom].off = 0;
   }
 
   static void rotate(V* left, V* right, int rows, double cosine, double sine) {
@@ -138,10 +144,10 @@ class SmallEigh {
 
   int n_;
   V* matrix_;
-  double* diagonal_;
-  std::array<double, largest_small_eigh> off_{};
-  std::array<V, largest_small_eigh> tau_{};
-  std::array<V, largest_small_eigh> scratch_{};
+  double* values_;
+  std::array<BandRow<double>, largest_small_eigh> band_;
+  std::array<V, largest_small_eigh> tau_;
+  std::array<V, largest_small_eigh> scratch_;
 };
 
 }  // namespace shoal::cpu

@@ -7,58 +7,26 @@
 
 namespace shoal::cuda::eigen {
 
-template <class R>
-struct alignas(2 * sizeof(R)) BandRow {
-  R diagonal;
-  R off;  ///< joins this row to the next
-};
-
-/// The eigenvalue of the 2 x 2 block at `top` that is nearer to its first element.
-template <class R>
-__device__ __forceinline__ R wilkinson_shift(const BandRow<R>* top) {
-  const BandRow<R> first = top[0];
-  const R half_gap = (top[1].diagonal - first.diagonal) / 2;
-  const R squared = half_gap * half_gap + first.off * first.off;
-  const R radius = std::copysign(squared * reciprocal_root(squared), half_gap);
-  return first.diagonal - first.off * first.off * reciprocal(half_gap + radius);
-}
-
 /// One sweep over the rows whose bits are set in `block`, which are adjacent; none for a group that has finished.
 /// Returns those that are still coupled to the next.
 template <int capacity, class Group, class R, class Rotate>
 __device__ __forceinline__ unsigned ql_sweep(Group group, BandRow<R>* band, unsigned block, R negligible,
                                              Rotate rotate) {
   const int top = block == 0 ? 0 : __ffs(static_cast<int>(block)) - 1;
-  R below = band[top + __popc(block)].diagonal;
-  R g = below - wilkinson_shift(band + top);
-  R sine = 1;
-  R cosine = 1;
-  R moved = 0;
+  QlSweep<R, QuickMath> sweep(band + top, band[top + __popc(block)].diagonal);
   unsigned coupled = 0;
 #pragma unroll
   for (int i = capacity - 2; i >= 0; --i) {
     group.sync();
     if ((block >> i & 1U) == 0) continue;
-    const BandRow<R> row = band[i];
-    const R bulge = sine * row.off;
-    const R rest = cosine * row.off;
-    const R squared = bulge * bulge + g * g;
-    const R inverse = reciprocal_root(squared);
-    const R off = squared * inverse;
-    sine = bulge * inverse;
-    cosine = g * inverse;
-    const R shifted = below - moved;
-    const R r = (row.diagonal - shifted) * sine + (rest + rest) * cosine;
-    moved = sine * r;
-    g = cosine * r - rest;
-    below = row.diagonal;
-    if (group.rank == 0) band[i + 1] = {shifted + moved, off};
-    if (off > negligible) coupled |= 2U << i;
-    rotate(i, cosine, sine);
+    const BandRow<R> below = sweep.step(band[i]);
+    if (group.rank == 0) band[i + 1] = below;
+    if (below.off > negligible) coupled |= 2U << i;
+    rotate(i, sweep.cosine, sweep.sine);
   }
   group.sync();
-  if (block != 0 && group.rank == 0) band[top] = {below - moved, g};
-  if (std::fabs(g) > negligible) coupled |= 1U << top;
+  if (block != 0 && group.rank == 0) band[top] = sweep.top();
+  if (std::fabs(sweep.top().off) > negligible) coupled |= 1U << top;
   group.sync();
   return coupled & block;
 }
