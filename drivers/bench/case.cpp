@@ -23,6 +23,7 @@ followed by any of these, as in solve_3:row:T or gemm:m=4:k=100:NC
   :m=M, :k=K           gemm multiplies M x K by K x N
   :rank=K              lra stops at this rank
   :clustered           eigenvalues in one tight cluster
+  :lower               only the lower triangle counts
   :checked             with the library's checks on
   :c                   through the C interface (not for lra))";
 
@@ -64,6 +65,8 @@ void read_modifier(const std::string& word, Case& c) {
     c.layout = word == "padded" ? Layout::padded : Layout::pointers;
   } else if (word == "single" || word == "double") {
     c.precision = word == "single" ? Precision::float32 : Precision::float64;
+  } else if (word == "lower") {
+    c.triangle = Triangle::lower;
   } else if (word == "clustered") {
     c.clustered = true;
   } else if (word == "checked") {

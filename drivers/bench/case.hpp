@@ -37,6 +37,7 @@ struct Case {
   Op op_a = Op::none;
   Op op_b = Op::none;
   Precision precision = Precision::data;
+  Triangle triangle = Triangle::both;
   bool half = false;  ///< the data is stored in half precision, and `type` is that of the results
   bool clustered = false;
   bool checked = false;  ///< the library's own checks are timed too

@@ -111,7 +111,7 @@ class Trial {
     const Operand<T> z = output(c_.n, c_.n);
     const auto memory = per_matrix<Real<T>>(c_.n);
     const auto w = packed_vectors(memory.get(), c_.n, c_.batch);
-    const EigenOptions options{.precision = c_.precision};
+    const EigenOptions options{.triangle = c_.triangle, .precision = c_.precision};
     const auto decompose = [&](auto& caller) { eigh(caller, a.view(), w, z.view(), report(c_.checked), options); };
     const auto judge = [&](auto& caller) { eigcheck(caller, a.view(), w, z.view(), report(true), options); };
     const double limit = eigen_threshold<T>(c_.n, c_.precision);

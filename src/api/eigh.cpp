@@ -18,7 +18,7 @@ namespace {
 constexpr Index largest_solved_order = 32000;
 
 /// What the check of one matrix allocates, at most.
-constexpr Index check_bytes(Index n) { return 128 + n * n / 16; }
+constexpr Index check_bytes(Index n) { return 128 + (n > 16 ? (n + 32) * (n + 32) / 3 : 0); }
 
 /// The larger unit roundoff of the arithmetic and of the results.
 template <Scalar T>

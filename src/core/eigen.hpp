@@ -6,6 +6,7 @@
 
 #include "core/hermitian.hpp"
 #include "core/verdict.hpp"
+#include "shoal/context.hpp"
 
 namespace shoal {
 
@@ -90,6 +91,11 @@ struct EigenErrors {
   double residual = 0;   ///< |AZ - ZW|_F^2
   double departure = 0;  ///< |Z^H Z - I|_F^2
   double column = 0;     ///< of the largest column of A
+
+  template <class Group>
+  [[nodiscard]] SHOAL_PORTABLE EigenErrors of_all(const Group& group) const {
+    return {group.sum(residual), group.sum(departure), group.max(column)};
+  }
 };
 
 /// m eigenpairs of each of `count` matrices.
@@ -114,7 +120,12 @@ struct Eigenpairs {
 template <Scalar T>
 struct EigenErrorsProblem : Eigenpairs<T> {
   const EigenSurvey* surveys;
-  EigenErrors* errors;
+};
+
+/// The answer to that, in parts that the caller adds up.
+struct PartialErrors {
+  Buffer<EigenErrors> parts;
+  int per_matrix;
 };
 
 }  // namespace shoal

@@ -23,10 +23,15 @@ struct Alone {
 };
 
 /// The Hermitian matrix that a stored one stands for: one triangle and its mirror image, or (A + A^H) / 2.
-template <Scalar T>
+template <Scalar T, class Stored = MatrixRef<const T>>
 struct HermitianRef {
-  MatrixRef<const T> stored;
+  Stored stored;
   Triangle triangle;
+
+  [[nodiscard]] constexpr HermitianRef transposed() const {
+    const Triangle other = triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+    return {stored.transposed(), triangle == Triangle::both ? triangle : other};
+  }
 
   /// An element as it is stored, and as its mirror image implies. With one triangle, both come from that one.
   struct Readings {

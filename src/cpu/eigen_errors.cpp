@@ -79,18 +79,20 @@ class Meter {
 }  // namespace
 
 template <Scalar T>
-void run(Engine& engine, const EigenErrorsProblem<T>& problem) {
-  if (std::ranges::none_of(std::span(problem.surveys, problem.count), &EigenSurvey::wanted)) return;
-  engine.parallel_blas(problem.count, 3 * problem.a.rows * problem.a.cols * problem.z.cols,
-                       [&](Index begin, Index end) {
-                         Meter<T> meter(problem.order(), problem.pairs());
-                         for (Index b = begin; b < end; ++b) {
-                           if (problem.surveys[b].wanted)
-                             problem.errors[b] = meter.measure(problem, b, problem.surveys[b].exponent);
-                         }
-                       });
+PartialErrors run(Engine& engine, const EigenErrorsProblem<T>& problem) {
+  PartialErrors errors{engine.allocate<EigenErrors>(problem.count), 1};
+  if (std::ranges::none_of(std::span(problem.surveys, problem.count), &EigenSurvey::wanted)) return errors;
+  const Index cost = 3 * problem.a.rows * problem.a.cols * problem.z.cols;
+  engine.parallel_blas(problem.count, cost, [&](Index begin, Index end) {
+    Meter<T> meter(problem.order(), problem.pairs());
+    for (Index b = begin; b < end; ++b) {
+      if (problem.surveys[b].wanted) errors.parts[b] = meter.measure(problem, b, problem.surveys[b].exponent);
+    }
+  });
+  return errors;
 }
 
-SHOAL_INSTANTIATE_RUN(EigenErrorsProblem);
+#define SHOAL_DECLARE(T) PartialErrors run(Engine&, const EigenErrorsProblem<T>&)
+SHOAL_INSTANTIATE(SHOAL_DECLARE);
 
 }  // namespace shoal::cpu

@@ -22,6 +22,6 @@ void run(Engine& engine, const EighProblem<T>& problem);
 template <Scalar T>
 void run(Engine& engine, const EighRetryProblem<T>& problem);
 template <Scalar T>
-void run(Engine& engine, const EigenErrorsProblem<T>& problem);
+PartialErrors run(Engine& engine, const EigenErrorsProblem<T>& problem);
 
 }  // namespace shoal::cuda

@@ -27,7 +27,8 @@ std::vector<double> multipliers_for(std::span<const double> bounds, int bits) {
 
 double largest_multiplied(std::span<const double> norms, std::span<const double> bounds, int bits) {
   double largest = norms.empty() ? std::numeric_limits<double>::infinity() : 0;
-  for (std::size_t j = 0; j < norms.size(); ++j) largest = std::max(largest, norms[j] * multiplier_for(bounds[j], bits));
+  for (std::size_t j = 0; j < norms.size(); ++j)
+    largest = std::max(largest, norms[j] * multiplier_for(bounds[j], bits));
   return largest;
 }
 
@@ -41,7 +42,8 @@ Index segments_for(const Slicing& slicing, Index rows, Index width) {
 }  // namespace
 
 template <class V>
-IntegerGram<V>::IntegerGram(const Site& site, std::span<const double> bounds, int bits, Int8Scheme scheme, std::span<const double> norms)
+IntegerGram<V>::IntegerGram(const Site& site, std::span<const double> bounds, int bits, Int8Scheme scheme,
+                            std::span<const double> norms)
     : site_(site),
       columns_(std::ssize(bounds)),
       bits_(bits),

@@ -66,8 +66,9 @@ const std::vector<double>& Source<V>::survey() {
     raise_column_maxima(engine, batch, sizes.column(0), sizes.column(1));
   });
   site_->max(sizes.column(0), cols());
-  maxima_ = site_->download(sizes.column(0), cols());
-  panel_norms_ = site_->download(sizes.column(1), cols());
+  maxima_ = site_->download(sizes.data, 2 * cols());
+  panel_norms_.assign(maxima_.begin() + cols(), maxima_.end());
+  maxima_.resize(cols());
   const auto largest = std::ranges::max_element(maxima_);
   if (std::isinf(*largest)) refuse_non_finite(largest - maxima_.begin());
   constexpr int harmless = 150;

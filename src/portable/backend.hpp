@@ -10,11 +10,11 @@
 namespace shoal {
 
 template <class Problem>
-void run_on(Engine& engine, const Problem& problem) {
+auto run_on(Engine& engine, const Problem& problem) {
 #ifdef SHOAL_HAS_CUDA
   if (engine.device() == Device::gpu) return run(static_cast<cuda::Engine&>(engine), problem);
 #endif
-  run(static_cast<cpu::Engine&>(engine), problem);
+  return run(static_cast<cpu::Engine&>(engine), problem);
 }
 
 }  // namespace shoal

@@ -68,7 +68,17 @@ SHOAL_PORTABLE EigenErrors measure_by_loops(Team team, const Eigenpairs<T>& pair
       errors.departure += (i == j ? 1 : 2) * squared_modulus(departure);
     }
   }
-  return {team.sum(errors.residual), team.sum(errors.departure), team.max(errors.column)};
+  return errors.of_all(team);
+}
+
+/// In a fixed order, so that the same input always gives the same bits.
+SHOAL_PORTABLE EigenErrors add_up(Team team, const EigenErrors* parts, int count) {
+  EigenErrors own;
+  for (int k = team.rank; k < count; k += team.size) {
+    const EigenErrors part = parts[k];
+    own = {own.residual + part.residual, own.departure + part.departure, std::fmax(own.column, part.column)};
+  }
+  return own.of_all(team);
 }
 
 /// `errors` is read only for a matrix that was measured.
@@ -118,7 +128,7 @@ template <Scalar T>
 bool check_on_chip(cuda::Engine& engine, const Eigenpairs<T>& pairs, const EigenCheck& check) {
   const int n = pairs.order();
   const Index bytes = 2 * cuda::Resident<T>::bytes_for(n);
-  const bool fills_a_tile = is_complex<T> && n > 56 && n <= 64;  // of EigenErrorsProblem, which is then quicker
+  const bool fills_a_tile = is_complex<T> ? n > 56 && n <= 64 : n > 84;  // of EigenErrorsProblem, which is then quicker
   if (cuda::resident_teams(engine, bytes) == 0 || fills_a_tile) return false;
   const auto start = [&](const auto& work) { cuda::for_each_resident(engine, pairs.count, bytes, n, work); };
   if (n <= 8) {
@@ -140,7 +150,7 @@ void survey_in_parts(Engine& engine, const Eigenpairs<T>& pairs, const EigenChec
   const int n = pairs.order();
   const bool on_gpu = engine.device() == Device::gpu;
   const int band = on_gpu ? 128 : n;  // the rows and columns of a part
-  const int strip = on_gpu ? 32 : n;
+  const int strip = on_gpu ? 16 : n;
   const int strips = static_cast<int>(ceil_div(n, strip));
   const int parts = strips * static_cast<int>(ceil_div(n, band));
   const Index elements = on_gpu ? 64 * strip : Index{n} * n;  // eight members to a column
@@ -187,13 +197,15 @@ void check_eigenpairs(Engine& engine, const Eigenpairs<T>& pairs, const EigenChe
   if (engine.device() == Device::gpu && check_on_chip(static_cast<cuda::Engine&>(engine), pairs, check)) return;
 #endif
   const Buffer<EigenSurvey> survey_memory = engine.allocate<EigenSurvey>(pairs.count);
-  const Buffer<EigenErrors> error_memory = engine.allocate<EigenErrors>(pairs.count);
   EigenSurvey* surveys = survey_memory.get();
-  EigenErrors* errors = error_memory.get();
   survey_in_parts(engine, pairs, check, surveys);
-  run_on(engine, EigenErrorsProblem<T>{pairs, surveys, errors});
-  for_each_team(engine, pairs.count, pairs.order(),
-                [=] SHOAL_PORTABLE(Team team, Index b) { judge(team, pairs, check, b, surveys[b], errors[b]); });
+  const PartialErrors errors = run_on(engine, EigenErrorsProblem<T>{pairs, surveys});
+  const EigenErrors* const parts = errors.parts.get();
+  const int count = errors.per_matrix;
+  for_each_team(engine, pairs.count, std::max(pairs.order(), 2 * count), [=] SHOAL_PORTABLE(Team team, Index b) {
+    const EigenErrors total = surveys[b].wanted ? add_up(team, parts + b * count, count) : EigenErrors{};
+    judge(team, pairs, check, b, surveys[b], total);
+  });
 }
 
 #define SHOAL_CHECK_EIGENPAIRS(T) void check_eigenpairs(Engine&, const Eigenpairs<T>&, const EigenCheck&)

@@ -55,17 +55,8 @@ struct Team {
       for (int step = size / 2; step > 0; step /= 2) x = combine(x, __shfl_xor_sync(lanes(), x, step));
       return x;
     }
-    x = cuda::group_reduce<cuda::warp_size>(x, combine);
-    if (size > cuda::warp_size) {
-      __shared__ double of_warp[cuda::warp_size];
-      const int warps = size / cuda::warp_size;
-      __syncthreads();
-      if (cuda::lane_in_warp() == 0) of_warp[cuda::warp_in_block()] = x;
-      __syncthreads();
-      x = of_warp[rank & (warps - 1)];
-#pragma unroll 1
-      for (int step = warps / 2; step > 0; step /= 2) x = combine(x, cuda::shuffle_xor(x, step));
-    }
+    if (size == cuda::warp_size) return cuda::group_reduce<cuda::warp_size>(x, combine);
+    x = cuda::block_reduce(x, size / cuda::warp_size, combine);
 #endif
     return x;
   }

@@ -71,11 +71,36 @@ SHOAL_SWEEP(Eigcheck, BlockedSizes, blocked, try_figures)
 
 SHOAL_SWEEP(Eigcheck, CrowdedBatches, crowded, try_figures)
 
+/// A full GPU takes the largest tiles, and each remainder at their edges has a loop of its own.
+SHOAL_TYPED_TEST(Eigcheck, EveryEdgeOfATile) {
+  const Index count = context.device() == Device::gpu ? 140 : 3;
+  for (Index n = 97; n <= 230; n += context.device() == Device::gpu ? 13 : 65) {
+    const Layout layout = layouts()[n % std::ssize(layouts())];
+    try_figures<T>(context, {.n = n, .seed = static_cast<Seed>(n), .input = layout, .result = layout, .count = count});
+  }
+}
+
 SHOAL_TYPED_TEST(EigcheckQuick, EveryKernel) {
   for (const Index n : {5, 7, 13, 19, 30, 41, 60, 90, 125, 140, 190}) {
     const Index count = n == 125 ? 66 : n > 125 ? 26 : 3;  // large tiles are for batches that fill the GPU
     const Layout layout = layouts()[n % 2];
     try_figures<T>(context, {.n = n, .seed = 1, .input = layout, .result = layout, .count = count});
+  }
+}
+
+SHOAL_TYPED_TEST(Eigcheck, OneTriangleIsEnough) {
+  for (const Index n : {5, 30, 150}) {
+    const Claims whole(random_hermitian(n, kind_of<T>, 7), n, kind_of<T>, 2);
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+      Claims claims = whole;
+      claims.w[1] = 2 * claims.w[1];
+      claims.a.assign(2, Matrix(n, n, [&](Index i, Index j) {
+                        return (triangle == Triangle::lower ? i >= j : i <= j) ? whole.a[0](i, j) : std::nan("");
+                      }));
+      for (const Layout& layout : {layouts()[0], layouts()[1]}) {
+        EXPECT_EQ(info_of(run_eigcheck<T>(context, claims, {.input = layout}, {.triangle = triangle})), (Codes{0, -4}));
+      }
+    }
   }
 }
 

@@ -27,7 +27,7 @@ def table(*words, code=0):
 
 def test_every_op_is_timed_and_verified():
     ops = ["inverse", "inverse:double:T", "getrf:row", "getrs_1:C", "getrs_n", "solve_3:T:pointers", "solve_n:checked"]
-    ops += ["gemm:m=3:k=20:CT:padded", "eigh", "eigh:clustered:row", "eigvalsh", "eigcheck"]
+    ops += ["gemm:m=3:k=20:CT:padded", "eigh", "eigh:clustered:row", "eigvalsh", "eigcheck", "eigcheck:lower"]
     ops += [f"{op}:c" for op in ops]
     rows = [[op, type, "9", "20"] for op in ops for type in "SDCZ"]
     rows += [[op, type, "60", "200"] for op in ("lra", "lra_exact:row", "lra:rank=5") for type in "SDCZHJ"]

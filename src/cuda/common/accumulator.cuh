@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/scalar.hpp"
+#include "cuda/common/cursor.cuh"
 #include "cuda/common/hardware.cuh"
 
 namespace shoal::cuda {
@@ -19,7 +20,7 @@ struct Accumulator {
   /// Adds A B, where the lane gives column t of A in the same two halves, and B(t, g).
   __device__ __forceinline__ void add_product(double a_low, double a_high, V b) {
     mma_16x8x4(low[0], low[1], high[0], high[1], a_low, a_high, real_part(b));
-    if constexpr (is_complex<V>) mma_16x8x4(low[0], low[1], high[0], high[1], -a_high, a_low, b.im);
+    if constexpr (is_complex<V>) mma_16x8x4(low[0], low[1], high[0], high[1], flipped(a_high, sign_bit), a_low, b.im);
   }
 
   /// The same from the lane's elements of A.

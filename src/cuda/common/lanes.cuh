@@ -37,6 +37,21 @@ __device__ __forceinline__ V group_reduce(V value, Combine combine) {
   return value;
 }
 
+/// The same for a whole block. Unless its warps number a power of two, the last one counts several times.
+template <class V, class Combine>
+__device__ __forceinline__ V block_reduce(V value, int warps, Combine combine) {
+  __shared__ V of_warp[warp_size];
+  value = group_reduce<warp_size>(value, combine);
+  __syncthreads();
+  if (lane_in_warp() == 0) of_warp[warp_in_block()] = value;
+  __syncthreads();
+  const int width = 1 << (warp_size - __clz(warps - 1));
+  value = of_warp[min(lane_in_warp() & (width - 1), warps - 1)];
+#pragma unroll 1
+  for (int distance = width / 2; distance > 0; distance /= 2) value = combine(value, shuffle_xor(value, distance));
+  return value;
+}
+
 template <int width, class V>
 __device__ __forceinline__ V group_max(V value) {
   if constexpr (width == warp_size && std::is_integral_v<V>) {

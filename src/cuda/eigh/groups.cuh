@@ -29,25 +29,8 @@ struct Block {
 
   template <class R>
   __device__ static R max(R x) {
-    return reduce(x, [](R a, R b) { return max_or_nan(a, b); });
-  }
-
-  __device__ static double sum(double x) {
-    return reduce(x, [](double a, double b) { return a + b; });
-  }
-
- private:
-  template <class R, class Combine>
-  __device__ static R reduce(R x, Combine combine) {
-    __shared__ R of_warp[warp_size];
-    x = group_reduce<warp_size>(x, combine);
-    __syncthreads();
-    if (lane_in_warp() == 0) of_warp[warp_in_block()] = x;
-    __syncthreads();
-    x = of_warp[0];
-#pragma unroll 1
-    for (int warp = 1; warp < warps_in_block(); ++warp) x = combine(x, of_warp[warp]);
-    return x;
+    x = block_reduce(x, warps_in_block(), [](R a, R b) { return max_or_nan(a, b); });
+    return shuffle(x, 0);  // which the compiler then knows to be uniform, and keeps out of the lanes' registers
   }
 };
 

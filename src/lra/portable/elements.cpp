@@ -118,8 +118,9 @@ void reduce_columns(Engine& engine, View<const V> matrix, Measure measure, doubl
   const Matrix<double> partial = pieces > 1 ? Matrix<double>(engine, pieces, matrix.cols) : Matrix<double>();
   const Matrix<double> partial_squares =
       squares != nullptr ? Matrix<double>(engine, pieces, matrix.cols) : Matrix<double>();
-  for_each_team(engine, pieces * matrix.cols, by_columns ? std::min(height, matrix.rows) : 8,
-                ReducePiece<V>{matrix, measure, height, partial.view(), pieces > 1 ? nullptr : out, partial_squares.view()});
+  for_each_team(
+      engine, pieces * matrix.cols, by_columns ? std::min(height, matrix.rows) : 8,
+      ReducePiece<V>{matrix, measure, height, partial.view(), pieces > 1 ? nullptr : out, partial_squares.view()});
   reduce_columns(engine, partial_squares.read_only(), Measure::sum, squares);
   reduce_columns(engine, partial.read_only(), measure == Measure::squares ? Measure::sum : measure, out);
 }

@@ -18,7 +18,7 @@ class ResidentPairs {
   /// A is read along its lines, so `a_` holds the transpose of one in row order.
   __device__ ResidentPairs(Team team, const Eigenpairs<T>& pairs, Index b, V* memory)
       : team_(team), pairs_(pairs), b_(b), a_(memory, n()), z_(a_.after(n()), n()) {
-    a_.start_reading(team, by_rows() ? pairs.a.transposed() : pairs.a, b);
+    a_.start_reading(team, lines_of_a(), b);
     z_.start_reading(team, pairs.z, b);
     if (team.rank < m()) prefetch_to_l2(pairs.w.vector(b) + team.rank);
     commit_copies();
@@ -34,10 +34,16 @@ class ResidentPairs {
 
   /// Every member gets the result.
   __device__ __forceinline__ EigenErrors measure(EigenSurvey survey) const {
-    const bool rewritten = sizeof(V) > sizeof(T) || !survey.usable_as_stored();
+    const bool rewritten = !survey.usable_as_stored();
     const PowerOfTwo<double> before(rewritten ? -survey.exponent : 0);
     const PowerOfTwo<double> after(rewritten ? 0 : -2 * survey.exponent);
-    if (rewritten) make_hermitian(before);
+    if (rewritten) {
+      make_hermitian(before);
+    } else if constexpr (sizeof(V) > sizeof(T)) {
+      team_.sync();
+      a_.widen(team_, lines_of_a(), b_);
+      team_.sync();
+    }
     EigenErrors errors;
     int top = team_.rank / warp_size * Tile::rows;  // the warps take the patches in turn, column by column
 #pragma unroll 1
@@ -52,7 +58,8 @@ class ResidentPairs {
         }
       }
     }
-    return {after(team_.sum(errors.residual)), team_.sum(errors.departure), after(team_.max(errors.column))};
+    errors = errors.of_all(team_);
+    return {after(errors.residual), errors.departure, after(errors.column)};
   }
 
  private:
@@ -63,6 +70,7 @@ class ResidentPairs {
   __device__ int m() const { return pairs_.pairs(); }
 
   __device__ bool by_rows() const { return pairs_.a.order == Order::row; }
+  __device__ MatrixBatch<const T> lines_of_a() const { return by_rows() ? pairs_.a.transposed() : pairs_.a; }
 
   /// A member has an element and its mirror image to itself.
   __device__ __forceinline__ void make_hermitian(PowerOfTwo<double> to_unit) const {
