@@ -9,16 +9,14 @@
 
 namespace shoal::cuda {
 
-/// A block of single numbers ends so soon that the GPU cannot start small ones fast enough.
-template <int width>
-inline constexpr int register_kernel_threads = width == 1 ? 256 : 128;
+inline constexpr int register_kernel_threads = 128;
 
 /// One matrix of order n <= width, or n = width for a single lane, in the arithmetic V.
 template <Method method, class T, class V, int width, int lanes>
 class RegisterElimination {
  public:
   using Tile = GroupTile<V, width, lanes>;
-  static constexpr int groups = register_kernel_threads<width> / lanes;
+  static constexpr int groups = register_kernel_threads / lanes;
   static constexpr int rounds = Tile::rounds;
 
   struct Shared {
@@ -191,11 +189,11 @@ template <class V, int width, int lanes>
 constexpr int register_kernel_blocks() {
   const auto values = static_cast<int>(ceil_div(width, lanes) * (width + (lanes == 1 ? 3 : 0)));
   const int spare = sizeof(V) == 16 && width == 8 ? 48 : 40;
-  return 65536 / register_kernel_threads<width> / (values * static_cast<int>(sizeof(V)) / 4 + spare);
+  return 512 / (values * static_cast<int>(sizeof(V)) / 4 + spare);
 }
 
 template <Method method, class T, class V, int width, int lanes>
-__global__ void __launch_bounds__(register_kernel_threads<width>, register_kernel_blocks<V, width, lanes>())
+__global__ void __launch_bounds__(register_kernel_threads, register_kernel_blocks<V, width, lanes>())
     register_kernel(const __grid_constant__ Elimination<T> task) {
   using Worker = RegisterElimination<method, T, V, width, lanes>;
   const Index b = Index{blockIdx.x} * Worker::groups + threadIdx.x / lanes;
@@ -223,7 +221,7 @@ void launch_size_class(Engine& engine, const Elimination<T>& task) {
   }
   constexpr int lanes = lanes_for<V>(width);
   using Worker = RegisterElimination<method, T, V, width, lanes>;
-  const Shape shape{ceil_div(task.result.count, Worker::groups), register_kernel_threads<width>,
+  const Shape shape{ceil_div(task.result.count, Worker::groups), register_kernel_threads,
                     sizeof(typename Worker::Shared)};
   launch(engine, register_kernel<method, T, V, width, lanes>, shape, task);
 }
