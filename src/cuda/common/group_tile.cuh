@@ -25,12 +25,9 @@ class GroupTile {
   __device__ static int line(int round) { return lane() + round * lanes; }
   __device__ static bool inside(int round) { return width % lanes == 0 || line(round) < width; }
 
-  /// A lane beyond the tile reads along with another. Were its line a constant, the compiler would choose each address
-  /// between two, and keep them all.
-  __device__ static int readable_line(int round) {
-    constexpr unsigned in_last_round = width - (rounds - 1) * lanes;
-    return round + 1 < rounds ? line(round) : round * lanes + static_cast<int>(lane() % in_last_round);
-  }
+  /// A lane beyond the tile reads along with one of its last two lines. Were that a constant, the compiler would choose
+  /// each address between two, and keep them all.
+  __device__ static int readable_line(int round) { return inside(round) ? line(round) : width - 2 + lane() % 2; }
 
   __device__ V& operator()(int i, int j) const { return data_[i + j * pitch]; }
 
