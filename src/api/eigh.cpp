@@ -14,7 +14,7 @@
 namespace shoal {
 namespace {
 
-/// LAPACK counts a workspace of 2 n^2 elements and more in 32 bits.
+/// LAPACK counts its workspace, of over n^2 elements, in 32 bits.
 constexpr Index largest_solved_order = 32000;
 
 /// What the check of one matrix allocates, at most.
